@@ -1,0 +1,26 @@
+"""The plugin as QGIS sees it."""
+
+from __future__ import annotations
+
+from qgis.core import QgsApplication
+from qgis.gui import QgisInterface
+
+from ..processing_algorithms.provider import Provider
+
+
+class TerrainSmith:
+    def __init__(self, iface: QgisInterface) -> None:
+        self._iface = iface  # None in qgis_process
+        self._provider: Provider | None = None
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            self._provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        QgsApplication.processingRegistry().removeProvider(self._provider)
+        self._provider = None

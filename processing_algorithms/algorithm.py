@@ -1,0 +1,106 @@
+"""What the algorithms share: identity, error reporting, progress and raster outputs.
+
+Each algorithm imports the engine only when it runs, so that QGIS starts quickly, and starts at all
+where shapely or scipy is missing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from . import resources
+from .engine.errors import CancelledError, TerrainError
+from .engine.translation import tr
+from .layers.loading import Finisher, LoadedRasters, style_when_loaded
+from .parameters import Arguments
+from .requirements import installation_advice
+
+if TYPE_CHECKING:
+    from .engine.rasters.output import Destination
+    from .engine.work import Work
+
+Results = dict[str, Any]
+Job = Callable[["Work", QgsProcessingContext, QgsProcessingFeedback], Results]
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    def __init__(self) -> None:
+        super().__init__()
+        self._job: Job | TerrainError = TerrainError()
+        self._overwritten = LoadedRasters()
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def icon(self) -> QIcon:
+        return resources.icon(self.name())
+
+    def svgIconPath(self) -> str:
+        return resources.icon_path(self.name())
+
+    def helpUrl(self) -> str:
+        return resources.manual_url(self.name())
+
+    def canExecute(self) -> tuple[bool, str]:
+        advice = installation_advice()
+        return not advice, advice
+
+    def job(self, arguments: Arguments) -> Job:
+        """Copies what it needs of layers, on their thread. The job may then run on another."""
+        raise NotImplementedError
+
+    def destination(self, arguments: Arguments, name: str, style: Finisher) -> Destination:
+        """A raster output. Its path is empty if it is optional and not wanted."""
+        from .engine.rasters.output import Destination
+
+        path = self.parameterAsOutputLayer(arguments.values, name, arguments.context)
+        if path:
+            style_when_loaded(path, arguments.context, style)
+            self._overwritten.watch(path, arguments.context.project())
+        return Destination(path, arguments.creation_options())
+
+    def prepareAlgorithm(
+        self, parameters: Results, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        try:
+            if advice := installation_advice():
+                raise TerrainError(advice)
+            self._job = self.job(Arguments(self, parameters, context))
+        except TerrainError as error:
+            # Raised from here, it would reach a script only as "There were errors".
+            self._job = error
+        return True
+
+    def processAlgorithm(
+        self, parameters: Results, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Results:
+        from .engine.work import Work
+
+        feedback = feedback or QgsProcessingFeedback()
+        job, self._job = self._job, TerrainError()
+        try:
+            if isinstance(job, TerrainError):
+                raise job
+            work = Work(lambda done: feedback.setProgress(100 * done), feedback.isCanceled)
+            return job(work, context, feedback)
+        except CancelledError:
+            return {}
+        except TerrainError as error:
+            raise QgsProcessingException(str(error)) from None
+        except MemoryError:
+            raise QgsProcessingException(tr("The computer ran out of memory.")) from None
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Results:
+        self._overwritten.refresh(context.project())
+        return {}

@@ -1,0 +1,142 @@
+"""The algorithm `editdem`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
+    QgsProperty,
+    QgsPropertyDefinition,
+)
+
+from .algorithm import Algorithm, Job
+from .engine.editing.settings import SETTINGS
+from .engine.errors import TerrainError
+from .engine.translation import tr
+from .engine.units import HEIGHT_UNITS, Z_UNIT
+from .layers.loading import files_of
+from .layers.styles import style_as_difference, style_as_relief
+from .parameters import (
+    SEED,
+    Arguments,
+    advanced,
+    creation_options_parameter,
+    dem_parameters,
+    parameter_for,
+)
+
+_SEED = replace(SEED, default=0, help=tr("For the two fractal targets."), is_advanced=True)
+
+
+class EditDem(Algorithm):
+    def name(self) -> str:
+        return "editdem"
+
+    def displayName(self) -> str:
+        return tr("Edit DEM")
+
+    def tags(self) -> list[str]:
+        return tr(
+            "terrain,dem,edit,flatten,level,burn,grading,earthworks,cut,fill,volume,blend,"
+            "slope,road,channel,levee,pond,lake,void"
+        ).split(",")
+
+    def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
+        any_geometry = [Qgis.ProcessingSourceType.VectorAnyGeometry]
+        per_feature = [parameter_for(setting) for setting in SETTINGS]
+        for setting, parameter in zip(SETTINGS, per_feature, strict=True):
+            kinds = QgsPropertyDefinition.StandardPropertyTemplate
+            kind = kinds.String if setting.options else kinds.Double
+            parameter.setIsDynamic(True)
+            parameter.setDynamicLayerParameterName("EDITS")
+            parameter.setDynamicPropertyDefinition(
+                QgsPropertyDefinition(setting.name, setting.label, kind)
+            )
+        optional = {"optional": True, "createByDefault": False}
+        for parameter in (
+            *dem_parameters(),
+            QgsProcessingParameterFeatureSource("EDITS", tr("Edits"), any_geometry),
+            *per_feature,
+            advanced(
+                QgsProcessingParameterRasterLayer("SURFACE", tr("Surface to copy"), optional=True)
+            ),
+            parameter_for(_SEED),
+            parameter_for(Z_UNIT),
+            creation_options_parameter(),
+            QgsProcessingParameterRasterDestination("OUTPUT", tr("Edited DEM")),
+            QgsProcessingParameterRasterDestination("DIFFERENCE", tr("Difference"), **optional),
+            QgsProcessingParameterFeatureSink("REPORT", tr("Report"), **optional),
+        ):
+            self.addParameter(parameter)
+        self.addOutput(QgsProcessingOutputNumber("CUT_VOLUME", tr("Cut volume")))
+        self.addOutput(QgsProcessingOutputNumber("FILL_VOLUME", tr("Fill volume")))
+        self.addOutput(QgsProcessingOutputNumber("NET_VOLUME", tr("Net volume")))
+
+    def shortDescription(self) -> str:
+        return tr("Reshapes a DEM with polygons, lines or points, and gives cut and fill volumes.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "<p>Reshapes a DEM with polygons, lines or points. Inside each footprint the ground "
+            "takes the <b>target</b>. Around it, a <b>transition</b> joins the old ground: a blend "
+            "of a set width, or side slopes that run until they meet it. Other cells keep their "
+            "exact values.</p>"
+            "<p>Each setting can differ per feature: by a data-defined override, or else by one of "
+            "the fields {fields}. Edits apply in the order of ts_order or of their ids, and a "
+            "false ts_on leaves one out.</p>"
+            "<p>Widths are on the ground, in the DEM’s length unit, and in metres if it is in "
+            "degrees. Net volume is fill minus cut. The <b>report</b> has each feature’s level "
+            "and volumes.</p>"
+            "<p>An output named <b>.vrt</b> stores only the changed tiles, over the source.</p>"
+        ).format(fields=", ".join(setting.field_name for setting in SETTINGS))
+
+    def job(self, arguments: Arguments) -> Job:
+        from .layers.edit_reader import EditReader
+        from .layers.edit_run import EditRun
+        from .layers.rasters import RasterSnapshot
+        from .layers.report import ReportOutput
+
+        values, context = arguments.values, arguments.context
+        features = self.parameterAsSource(values, "EDITS", context)
+        if features is None:
+            raise TerrainError(self.invalidSourceError(values, "EDITS"))
+        overrides = {
+            setting.name: value.asExpression()
+            for setting in SETTINGS
+            if isinstance(value := values.get(setting.name), QgsProperty) and value.isActive()
+        }
+        reader = EditReader(
+            features.fields(),
+            features.sourceCrs(),
+            context.transformContext(),
+            defaults={s.name: arguments.value(s) for s in SETTINGS if s.name not in overrides},
+            overrides=overrides,
+            expression_context=self.createExpressionContext(values, context, features),
+            checker=features,
+        )
+        z_unit = HEIGHT_UNITS.get(arguments.value(Z_UNIT))
+        difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
+        edit_layer = arguments.layer_of_source("EDITS")
+        run = EditRun(
+            dem=RasterSnapshot(arguments.raster("INPUT"), arguments.band(), z_unit),
+            surface=RasterSnapshot(arguments.raster("SURFACE"))
+            if arguments.raw("SURFACE")
+            else None,
+            features=features,
+            reader=reader,
+            feature_files=files_of(edit_layer),
+            seed=int(arguments.value(_SEED)),
+            output=self.destination(arguments, "OUTPUT", style_as_relief),
+            difference=difference if difference.path else None,
+            report=ReportOutput(self, values, context, edit_layer)
+            if arguments.raw("REPORT")
+            else None,
+        )
+        return run.run

@@ -1,0 +1,99 @@
+"""Patches: the 8 x 8 blocks of cells in which transitions are computed.
+
+A patch is one edit's share of one block, and is named by an integer key that sorts by edit, row
+and column. Blocks are fixed to the grid, so no result depends on how a raster is tiled. Arrays of
+values have one row of 64 for each patch, and a yes or no for each cell fits in one 64-bit word.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Bits, Bools, Floats, Ints, owners, ranges
+from ..grid import Window
+
+SIDE = 8
+CELLS = SIDE * SIDE
+_INDEX_BITS = 21
+_INDEX_MASK = (1 << _INDEX_BITS) - 1
+NEXT_ROW = 1 << _INDEX_BITS
+
+
+def keys_of(edit: Ints | int, col: Ints, row: Ints) -> Ints:
+    return (edit << 2 * _INDEX_BITS) | (row << _INDEX_BITS) | col
+
+
+def edit_of(keys: Ints) -> Ints:
+    return keys >> 2 * _INDEX_BITS
+
+
+def block_of(keys: Ints) -> Ints:
+    """The keys without their edits."""
+    return keys & ((1 << 2 * _INDEX_BITS) - 1)
+
+
+def with_edit(blocks: Ints, edit: Ints) -> Ints:
+    return blocks | (edit << 2 * _INDEX_BITS)
+
+
+def place_of(keys: Ints) -> tuple[Ints, Ints]:
+    """The blocks' columns and rows."""
+    return keys & _INDEX_MASK, (keys >> _INDEX_BITS) & _INDEX_MASK
+
+
+def coarsened(keys: Ints, level: int) -> Ints:
+    """The keys of the squares, 2 ** level blocks wide, that hold these patches."""
+    col, row = place_of(keys)
+    return keys_of(edit_of(keys), col >> level, row >> level)
+
+
+def keys_in(edit: Ints, left: Ints, top: Ints, right: Ints, bottom: Ints) -> Ints:
+    """Every key in each edit's rectangle of blocks. Right and bottom are just past it."""
+    width = np.maximum(right - left, 0)
+    counts = width * np.maximum(bottom - top, 0)
+    box = owners(counts)
+    down, across = np.divmod(ranges(np.zeros_like(counts), counts), width[box])
+    return keys_of(edit[box], left[box] + across, top[box] + down)
+
+
+def boxes_of(keys: Ints) -> Ints:
+    """The patches' (left, top, right, bottom) in cells."""
+    col, row = place_of(keys)
+    return np.column_stack([col, row, col + 1, row + 1]) * SIDE
+
+
+def centres_of(keys: Ints) -> tuple[Floats, Floats]:
+    """The cell coordinates of every cell's centre."""
+    col, row = place_of(keys)
+    down, across = np.divmod(np.arange(CELLS), SIDE)
+    return col[:, None] * SIDE + across + 0.5, row[:, None] * SIDE + down + 0.5
+
+
+def gather(array: Floats, window: Window, keys: Ints) -> Floats:
+    """The patches' values from an array that covers a window of whole blocks."""
+    values = _strips(array).take(_strip_indices(window, keys))
+    return values.view(array.dtype).reshape(-1, CELLS)
+
+
+def scatter(array: Floats, window: Window, keys: Ints, values: Floats) -> None:
+    _strips(array).put(_strip_indices(window, keys), _strips(values))
+
+
+def pack(flags: Bools) -> Bits:
+    return np.packbits(flags.reshape(-1), bitorder="little").view("<u8")
+
+
+def unpack(bits: Bits) -> Bools:
+    return np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool).reshape(-1, CELLS)
+
+
+def _strips(array: Floats) -> Floats:
+    """A view in which each row of a block is one item, which numpy moves far faster."""
+    return array.reshape(-1).view(f"V{SIDE * array.itemsize}")
+
+
+def _strip_indices(window: Window, keys: Ints) -> Ints:
+    col, row = place_of(keys)
+    per_row = window.width // SIDE
+    first = (row * SIDE - window.top) * per_row + col - window.left // SIDE
+    return np.add.outer(first, np.arange(SIDE) * per_row).reshape(-1)

@@ -1,0 +1,52 @@
+"""Visiting the ground under many edits, one tile at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import Floats, Ints, groups
+from ..grid import Window
+from ..ground import Ground
+from ..work import Work
+from . import patches
+
+Result = TypeVar("Result")
+
+# Fixed to the grid, so that a footprint's sums are the same whichever edits are surveyed with it.
+_TILE_SIZE = (2048, 512)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The ground that a pass works on, and all else that its targets are made from."""
+
+    ground: Ground
+    work: Work
+    seed: int = 0
+    surface: Callable[[Floats, Floats], Floats] | None = None  # SURFACE at cell coordinates
+
+    def visit(
+        self, boxes: Floats, inspect: Callable[[Ints, Window], Result]
+    ) -> Iterator[tuple[Ints, Result]]:
+        """For each tile, the boxes that meet it and what `inspect` finds in a window around them."""
+        stops = windows_around(boxes, self.ground.grid.window, _TILE_SIZE)
+        return self.work.each(lambda stop: (stop[0], inspect(*stop)), stops)
+
+
+def windows_around(boxes: Floats, grid: Window, size: tuple[int, int]) -> list[tuple[Ints, Window]]:
+    """For each tile of a size that boxes meet: which do, and the blocks of it around them."""
+    boxes = np.clip(np.nan_to_num(boxes), 0, grid[2:] * 2)
+    low, high = (boxes[:, :2] // size).astype(int), np.ceil(boxes[:, 2:] / size).astype(int)
+    high[(boxes[:, 2:] <= boxes[:, :2]).any(axis=1)] = 0
+    keys = patches.keys_in(np.arange(len(boxes)), *low.T, *high.T)
+    found = []
+    for _, members in groups(patches.block_of(keys)):
+        rows = patches.edit_of(keys[members])
+        corner = np.array(patches.place_of(keys[members[0]])) * size
+        tile = Window(*corner.tolist(), *(corner + size).tolist())
+        found.append((rows, Window.around(boxes[rows]).clipped(tile).aligned(patches.SIDE)))
+    return found

@@ -1,0 +1,53 @@
+"""What the engine needs of a DEM, and reading one at scattered points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Floats, Ints, groups
+from .grid import Grid, GroundScale, Window
+
+_SAMPLING_TILE = 512
+
+
+@dataclass(frozen=True)
+class Ground:
+    """Heights on a grid."""
+
+    grid: Grid
+    scale: GroundScale
+    # A new array for any window, NaN at nodata and beyond the grid. Safe on any thread.
+    read: Callable[[Window], Floats]
+    z_factor: float = 1.0  # length units in one height unit
+
+    def cells(self, cols: Ints, rows: Ints) -> Floats:
+        """The heights of single cells, NaN beyond the grid."""
+        heights = np.full(len(cols), np.nan)
+        is_on_grid = (cols >= 0) & (cols < self.grid.width) & (rows >= 0)
+        wanted = np.flatnonzero(is_on_grid & (rows < self.grid.height))
+        tiles = rows[wanted] // _SAMPLING_TILE * self.grid.width + cols[wanted] // _SAMPLING_TILE
+        for _, members in groups(tiles):
+            col, row = cols[wanted[members]], rows[wanted[members]]
+            window = Window(int(col.min()), int(row.min()), int(col.max()) + 1, int(row.max()) + 1)
+            heights[wanted[members]] = self.read(window)[row - window.top, col - window.left]
+        return heights
+
+    def sample(self, x: Floats, y: Floats) -> Floats:
+        """Bilinear heights at cell coordinates, from those of the four cells that have data."""
+        # Rounding keeps a point that means a cell's centre from borrowing from its neighbours.
+        x, y = (np.round(np.nan_to_num(np.clip(v, -9, 1e9), nan=-9) - 0.5, 6) for v in (x, y))
+        col, row = np.floor(x).astype(int), np.floor(y).astype(int)
+        across, down = x - col, y - row
+        heights = self.cells(
+            np.concatenate([col, col + 1, col, col + 1]),
+            np.concatenate([row, row, row + 1, row + 1]),
+        ).reshape(4, -1)
+        weights = np.array(
+            [(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down]
+        )
+        weights[np.isnan(heights)] = 0
+        with np.errstate(invalid="ignore"):
+            return (np.nan_to_num(heights) * weights).sum(axis=0) / weights.sum(axis=0)

@@ -1,0 +1,132 @@
+"""Applying edits to a whole DEM, from file to file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..editing.earthworks import Status, Surface
+from ..editing.edits import Edits
+from ..editing.plan import Plan
+from ..editing.volumes import Tally, Volumes, volumes_by_square
+from ..errors import TerrainError
+from ..grid import Window
+from ..rasters import crs
+from ..rasters.dem import Dem
+from ..rasters.output import Destination, Layout, RasterOutput
+from ..rasters.overlay import OverlayOutput
+from ..rasters.staging import Staging
+from ..translation import tr
+from ..work import Work
+
+_PATCH_SIDE = 1024
+
+
+class BadEditsError(TerrainError):
+    """Edits that cannot be applied. Whoever knows the features' names words the message."""
+
+    def __init__(self, faults: Mapping[int, str]) -> None:
+        super().__init__(next(iter(faults.values())))
+        self.faults = faults
+
+
+class EditsElsewhereError(TerrainError):
+    """No edit reaches the DEM."""
+
+
+@dataclass(frozen=True)
+class EditResult:
+    plan: Plan
+    volumes: Volumes
+    tally: Tally | None
+
+
+def resampled(surface: Dem, dem: Dem) -> Surface:
+    """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
+    reproject = crs.reprojection(dem.grid.crs, surface.grid.crs)
+    theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
+    ours = dem.units.height.metres
+    factor = theirs.metres / ours if theirs and ours else 1
+
+    def sample(x: Floats, y: Floats) -> Floats:
+        return (
+            surface.ground.sample(*surface.grid.to_cells(*reproject(*dem.grid.to_map(x, y))))
+            * factor
+        )
+
+    return sample
+
+
+def surface_fault() -> str:
+    return tr("SURFACE has no heights under its footprint. Check that both lie in the same place.")
+
+
+def edit_dem(
+    dem: Dem,
+    edits: Edits,
+    output: Destination,
+    staging: Staging,
+    work: Work,
+    *,
+    difference: Destination | None = None,
+    surface: Dem | None = None,
+    seed: int = 0,
+    tallies: bool = False,
+) -> EditResult:
+    """Writes the outputs into the staging, for the caller to publish."""
+    if faults := edits.faults(has_surface=surface is not None):
+        raise BadEditsError(faults)
+    with ExitStack() as cleanup:
+        outputs: list[RasterOutput | OverlayOutput] = []
+        for destination in filter(None, (output, difference)):
+            if destination.extension == "vrt":
+                outputs.append(
+                    OverlayOutput(destination, dem, staging, is_difference=bool(outputs))
+                )
+            else:
+                raster = RasterOutput(destination, Layout.like(dem), staging)
+                outputs.append(cleanup.enter_context(raster))
+
+        plan = Plan.empty(dem.ground, seed, surface and resampled(surface, dem))
+        plan, _ = plan.revised(edits, [], work.part(0, 0.2))
+        _check(plan)
+        tally = Tally(plan.works, dem.ground) if tallies else None
+        end = 0.6 if any(output.is_copied for output in outputs) else 1
+        volumes = _stream(dem, plan, outputs, tally, work.part(0.2, end))
+        for step, finished in enumerate(outputs):
+            finished.finish(work.part(end, 1).part(step / len(outputs), (step + 1) / len(outputs)))
+    return EditResult(plan, volumes, tally)
+
+
+def _check(plan: Plan) -> None:
+    works = plan.works
+    if len(works) and (works.status == Status.OFF_THE_DEM).all():
+        raise EditsElsewhereError(tr("No edit is anywhere near the DEM."))
+    if len(missed := works.id[works.status == Status.MISSES_SURFACE]):
+        raise BadEditsError(dict.fromkeys(missed.tolist(), surface_fault()))
+
+
+def _stream(
+    dem: Dem,
+    plan: Plan,
+    outputs: list[RasterOutput | OverlayOutput],
+    tally: Tally | None,
+    work: Work,
+) -> Volumes:
+    def edit_tile(window: Window) -> Floats:
+        before, after = plan.before_and_after(window, work, tally and tally.witness(window))
+        is_reached = after is not before
+        for output in outputs:
+            if is_reached or isinstance(output, RasterOutput):
+                output.write(window, after if output is outputs[0] else after - before)
+        if not is_reached:
+            return np.zeros(2)
+        return volumes_by_square(before, after, window, dem.ground).sum(axis=(1, 2))
+
+    is_whole = any(isinstance(output, RasterOutput) for output in outputs)
+    tiles = dem.tiles() if is_whole else plan.reached_windows(_PATCH_SIDE)
+    return Volumes(*sum(work.each(edit_tile, tiles), np.zeros(2)).tolist())

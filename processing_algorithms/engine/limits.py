@@ -1,0 +1,11 @@
+"""The sizes beyond which a job is refused at once."""
+
+MAX_CELLS = 20_000_000_000  # in a raster that is written whole
+MAX_SIDE = 8_000_000  # cells along one side of any raster
+MAX_FEATURES = 2_000_000
+MAX_VERTICES = 50_000_000
+MAX_FOURIER_CELLS = 8192 * 8192
+MAX_FAULTING_SIDE = 200_000
+MAX_PREVIEW_SIDE = 16384  # a DEM with more cells than this square is previewed in a work area
+MAX_HEIGHT = 1e9  # also bounds widths and slopes
+MAX_SEED = 2**31 - 1

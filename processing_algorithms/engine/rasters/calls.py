@@ -1,0 +1,20 @@
+"""Calling GDAL so that its failures reach the user as ours."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from osgeo import gdal, osr
+
+from ..errors import TerrainError
+
+
+@contextmanager
+def gdal_calls(failure: str) -> Iterator[None]:
+    """GDAL's exception mode is per thread and differs between hosts, so every use sets it."""
+    try:
+        with gdal.ExceptionMgr(useExceptions=True), osr.ExceptionMgr(useExceptions=True):
+            yield
+    except (RuntimeError, OSError) as error:
+        raise TerrainError(f"{failure} {getattr(error, 'strerror', None) or error}") from None

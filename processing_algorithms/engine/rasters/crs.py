@@ -1,0 +1,121 @@
+"""What a CRS says about units and ground scale, and moving points between two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, osr
+
+from .. import units
+from ..arrays import Floats
+from ..grid import Grid, GroundScale, Metric
+from ..translation import tr
+from ..units import Unit
+from .calls import gdal_calls
+
+_SCALE_TOLERANCE = 0.01
+_LATTICE_STEP = 50_000  # in metres
+_LARGEST_LATTICE = 181
+
+
+def _reference(wkt: str) -> Any:
+    reference = osr.SpatialReference(wkt)
+    reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return reference
+
+
+def _understood() -> Any:
+    return gdal_calls(tr("The CRS cannot be used:"))
+
+
+def length_unit(wkt: str) -> Unit:
+    if not wkt:
+        return units.UNKNOWN
+    with _understood():
+        crs = _reference(wkt)
+        if crs.IsGeographic():
+            return units.METRE
+        return units.of_size(crs.GetLinearUnits(), crs.GetLinearUnitsName())
+
+
+def height_unit(wkt: str) -> Unit | None:
+    with _understood():
+        if not wkt or not (crs := _reference(wkt)).IsCompound():
+            return None
+        return units.of_size(crs.GetTargetLinearUnits("VERT_CS"), crs.GetAttrValue("VERT_CS|UNIT"))
+
+
+def name_of(wkt: str) -> str:
+    with _understood():
+        return str(_reference(wkt).GetName()) if wkt else tr("no CRS")
+
+
+def reprojection(source: str, target: str) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
+    """Safe on any thread. Points that cannot be moved become infinite."""
+    with _understood():
+        is_same = not source or not target or _reference(source).IsSame(_reference(target))
+
+    def reproject(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        if is_same or not len(x):
+            return x, y
+        with _understood():
+            return _transformed(_reference(source), _reference(target), x, y)
+
+    return reproject
+
+
+def _transformed(source: Any, target: Any, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    transformation = osr.CoordinateTransformation(source, target)
+    with osr.ExceptionMgr(useExceptions=False), gdal.quiet_errors():
+        moved = np.array(
+            transformation.TransformPoints(np.column_stack([x.ravel(), y.ravel()]).tolist())
+        )
+    return moved[:, 0].reshape(x.shape), moved[:, 1].reshape(x.shape)
+
+
+def ground_scale(grid: Grid) -> GroundScale:
+    """Grid distance where it is within 1% of true all over the grid, else the local scale."""
+    on_grid = GroundScale.uniform(grid)
+    if not grid.crs:
+        return on_grid
+    with _understood():
+        crs = _reference(grid.crs)
+        if not (crs.IsGeographic() or crs.IsProjected()):
+            return on_grid
+        unit = length_unit(grid.crs).metres
+        map_unit = crs.GetAngularUnits() * crs.GetSemiMajor() if crs.IsGeographic() else unit
+        span = float(on_grid.at(0, 0).long_side) * max(grid.width, grid.height) * map_unit
+        size = int(np.clip(span / _LATTICE_STEP, 5, _LARGEST_LATTICE))
+        lattice = _true_metrics(grid, crs, size) / unit
+        is_known = np.isfinite(lattice).all(axis=0) & (lattice[0] > 0) & (lattice[2] > 0)
+        if not is_known.any():
+            return on_grid
+        error = np.abs(lattice[:, is_known] - on_grid.lattice[:, 0])
+        sides = on_grid.lattice[[0, 2, 2], 0]
+        if crs.IsProjected() and (error <= _SCALE_TOLERANCE * sides).all():
+            return on_grid
+    lattice[:, ~is_known] = np.median(lattice[:, is_known], axis=1)[:, None]
+    return GroundScale(lattice, (grid.width / (size - 1), grid.height / (size - 1)))
+
+
+def _true_metrics(grid: Grid, crs: Any, size: int) -> Floats:
+    """In metres, from chords on the ellipsoid, which need no care at the antimeridian."""
+    # The outermost points are half a cell in, since a grid may end at a pole.
+    x, y = np.meshgrid(
+        np.linspace(0, grid.width, size).clip(0.5, grid.width - 0.5),
+        np.linspace(0, grid.height, size).clip(0.5, grid.height - 0.5),
+    )
+    x, y = grid.to_map(np.array([x - 0.5, x + 0.5, x, x]), np.array([y, y, y - 0.5, y + 0.5]))
+    geographic = crs.CloneGeogCS()
+    geographic.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    if crs.IsProjected():
+        x, y = _transformed(crs, geographic, x, y)
+    longitude, latitude = np.array([x, y]) * geographic.GetAngularUnits()
+    squash = (crs.GetSemiMinor() / crs.GetSemiMajor()) ** 2
+    with np.errstate(invalid="ignore", divide="ignore"):
+        normal = crs.GetSemiMajor() / np.sqrt(1 - (1 - squash) * np.sin(latitude) ** 2)
+        from_axis, north = normal * np.cos(latitude), normal * squash * np.sin(latitude)
+        ends = np.array([from_axis * np.cos(longitude), from_axis * np.sin(longitude), north])
+        return np.array(Metric.of_steps(ends[:, 1] - ends[:, 0], ends[:, 3] - ends[:, 2]))

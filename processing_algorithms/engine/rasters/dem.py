@@ -1,0 +1,194 @@
+"""Reading a DEM as true heights, with NaN wherever it has none."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from .. import units
+from ..arrays import Floats
+from ..errors import TerrainError
+from ..grid import Grid, Window
+from ..ground import Ground
+from ..limits import MAX_SIDE
+from ..translation import tr
+from ..units import Unit, Units
+from . import crs
+from .calls import gdal_calls
+
+# Beyond this a value is a marker, such as the lowest float, however it was rounded.
+_LARGEST_HEIGHT = 1e30
+_TILE_CELLS = 1 << 21
+_TILE_STEP = 256
+_COLOURS = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand, gdal.GCI_AlphaBand)
+
+
+@dataclass(frozen=True)
+class DemSource:
+    """A band of a GDAL dataset, with what its user has said about it."""
+
+    uri: str
+    band: int = 1
+    name: str = ""
+    open_options: tuple[str, ...] = ()
+    crs: str | None = None  # WKT, in place of the file's
+    nodata_ranges: tuple[tuple[float, float], ...] = ()  # of true heights
+    uses_file_nodata: bool = True
+    z_unit: Unit | None = None
+
+
+class Dem:
+    """An open DEM. Any thread may read it."""
+
+    def __init__(self, source: DemSource) -> None:
+        self.source, self.name = source, source.name or os.path.basename(source.uri)
+        self._idle: list[Any] = []
+        with self._dataset() as dataset:
+            band = self._checked_band(dataset)
+            transform = dataset.GetGeoTransform(can_return_null=True) or Grid.transform
+            wkt = dataset.GetProjection() if source.crs is None else source.crs
+            self.grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), wkt)
+            self.has_point_cells = dataset.GetMetadataItem("AREA_OR_POINT") == "Point"
+            self.nodata = band.GetNoDataValue() if source.uses_file_nodata else None
+            self.has_mask = not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
+            self.scale, self.offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+            self._block_width = band.GetBlockSize()[0]
+            self._stored = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType))
+            self.declared_unit = source.z_unit or units.named(band.GetUnitType())
+        if max(self.grid.width, self.grid.height) > MAX_SIDE:
+            raise TerrainError(
+                tr("“{name}” is more than {limit:,} cells across. Clip it first.").format(
+                    name=self.name, limit=MAX_SIDE
+                )
+            )
+        self.dtype = self._exact_type()
+        self.units = Units.of(crs.length_unit(wkt), self.declared_unit or crs.height_unit(wkt))
+
+    def __enter__(self) -> Dem:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._idle.clear()
+
+    @cached_property
+    def ground(self) -> Ground:
+        return Ground(self.grid, crs.ground_scale(self.grid), self.read, self.units.z_factor)
+
+    def files(self) -> list[str]:
+        """Every file that the heights come from, through any depth of virtual rasters."""
+        with self._dataset() as dataset:
+            files = list(dataset.GetFileList() or [])
+            for file in files:
+                if file.lower().endswith(".vrt") and file != self.source.uri:
+                    files += [more for more in gdal.Open(file).GetFileList() if more not in files]
+        return files
+
+    def tiles(self, window: Window | None = None) -> list[Window]:
+        """Windows of a good size to work in, wide enough to decode a file's strips only once."""
+        width = self._block_width if self._block_width >= self.grid.width else 4096
+        width = min(width + -width % _TILE_STEP, 32768)
+        height = max(_TILE_CELLS // width // _TILE_STEP, 1) * _TILE_STEP
+        return (window or self.grid.window).tiles(width, height)
+
+    def read(self, window: Window) -> Floats:
+        on_grid = window.clipped(self.grid.window)
+        if on_grid == window:
+            heights = np.empty(window.shape, self.dtype)
+        else:
+            heights = np.full(window.shape, np.nan, self.dtype)
+        if on_grid.cells:
+            self._read_into(heights[on_grid.within(window)], on_grid)
+        return heights
+
+    def _read_into(self, heights: Floats, window: Window) -> None:
+        place = window.left, window.top, window.width, window.height
+        with self._dataset() as dataset:
+            band = dataset.GetRasterBand(self.source.band)
+            band.ReadAsArray(*place, buf_obj=heights)
+            if self.has_mask:
+                heights[band.GetMaskBand().ReadAsArray(*place) == 0] = np.nan
+            # The block cache is shared with QGIS, and would otherwise fill with the whole DEM.
+            dataset.FlushCache()
+        low, high = heights.min(), heights.max()
+        if not -_LARGEST_HEIGHT < low <= high < _LARGEST_HEIGHT:
+            np.copyto(heights, np.nan, where=np.abs(heights) >= _LARGEST_HEIGHT)
+        if self.nodata is not None and abs(self.nodata) < _LARGEST_HEIGHT:
+            marker = np.float32(self.nodata) if self._stored == np.float32 else self.nodata
+            if not (marker < low or marker > high):
+                np.copyto(heights, np.nan, where=heights == marker)
+        if (self.scale, self.offset) != (1, 0):
+            heights[:] = heights * np.float64(self.scale) + self.offset
+        for first, last in self.source.nodata_ranges:
+            # A value typed for a single-precision band is rarely the very one that it stores.
+            slack = 1e-7 if first == last else 0
+            is_void = (heights >= first - slack * abs(first)) if np.isfinite(first) else True
+            is_void &= (heights <= last + slack * abs(last)) if np.isfinite(last) else True
+            np.copyto(heights, np.nan, where=is_void)
+
+    @contextmanager
+    def _dataset(self) -> Iterator[Any]:
+        """A dataset that no other thread is using."""
+        with gdal_calls(tr("“{name}” cannot be read:").format(name=self.name)):
+            try:
+                dataset = self._idle.pop()
+            except IndexError:
+                dataset = self._open()
+            yield dataset
+            self._idle.append(dataset)
+
+    def _open(self) -> Any:
+        flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
+        # Sources shared between a virtual raster's copies would be shared between threads.
+        with gdal.config_options({"VRT_SHARED_SOURCE": "NO"}):
+            dataset = gdal.OpenEx(self.source.uri, flags, open_options=[*self.source.open_options])
+        is_placed_by_points = dataset.GetGCPCount() and not dataset.GetGeoTransform(
+            can_return_null=True
+        )
+        return gdal.AutoCreateWarpedVRT(dataset) if is_placed_by_points else dataset
+
+    def _checked_band(self, dataset: Any) -> Any:
+        if not 1 <= self.source.band <= dataset.RasterCount:
+            raise missing_band(self.name, self.source.band, dataset.RasterCount)
+        band = dataset.GetRasterBand(self.source.band)
+        colour = band.GetColorInterpretation()
+        is_picture = (band.DataType in (gdal.GDT_Byte, gdal.GDT_UInt16) and colour in _COLOURS) or (
+            band.DataType == gdal.GDT_Byte and colour == gdal.GCI_PaletteIndex
+        )
+        if is_picture or gdal.DataTypeIsComplex(band.DataType):
+            raise not_elevation(self.name)
+        return band
+
+    def _exact_type(self) -> np.dtype[Any]:
+        """The smallest float type that holds every height that the band can store."""
+        if (self.scale, self.offset) == (1, 0):
+            return np.promote_types(self._stored, np.float32)
+        if self._stored.kind in "iu" and self._stored.itemsize <= 2:
+            stored = np.iinfo(self._stored)
+            heights = np.arange(stored.min, stored.max + 1) * self.scale + self.offset
+            if (heights.astype(np.float32) == heights).all():
+                return np.dtype(np.float32)
+        return np.dtype(np.float64)
+
+
+def missing_band(name: str, band: int, count: int) -> TerrainError:
+    return TerrainError(
+        tr("“{name}” has no band {band}. It has {count}.").format(name=name, band=band, count=count)
+    )
+
+
+def not_elevation(name: str) -> TerrainError:
+    return TerrainError(
+        tr(
+            "“{name}” is a picture, not elevation. Choose a raster whose cells hold heights."
+        ).format(name=name)
+    )

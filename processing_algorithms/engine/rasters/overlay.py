@@ -1,0 +1,122 @@
+"""A virtual raster that lays changed tiles over an untouched source."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+
+from ..arrays import Floats
+from ..errors import TerrainError
+from ..grid import Window
+from ..translation import tr
+from ..work import Work
+from .calls import gdal_calls
+from .dem import Dem
+from .output import NODATA, Destination, Layout, with_nodata
+from .staging import PATCH_FOLDER_SUFFIX, Staging, cannot_write
+
+
+class OverlayOutput:
+    """Takes only the windows that differ from the source, or from zero for a difference.
+
+    All paths in it are relative, so it can move with its patches and its source.
+    """
+
+    is_copied = False
+
+    def __init__(
+        self, destination: Destination, dem: Dem, staging: Staging, *, is_difference: bool = False
+    ) -> None:
+        self._dem, self._layout, self._is_difference = dem, Layout.like(dem), is_difference
+        self._options = ("TILED=YES", *destination.creation_options)
+        self._final = Path(destination.path).resolve()
+        self._failure = cannot_write(self._final)
+        if any(first != last for first, last in dem.source.nodata_ranges):
+            raise TerrainError(
+                tr(
+                    "A .vrt output cannot keep the ranges of nodata set on “{name}”. "
+                    "Save it as a GeoTIFF (.tif)."
+                ).format(name=dem.name)
+            )
+        self._path = staging.place_for(destination.path)
+        self._patches = self._path.with_name(self._path.name + PATCH_FOLDER_SUFFIX)
+        self._patches.mkdir()
+        self._written: list[Window] = []
+
+    def write(self, window: Window, heights: Floats) -> None:
+        layout = replace(self._layout, grid=self._layout.grid.cropped(window))
+        with gdal_calls(self._failure), layout.create(self._patch(window), *self._options) as patch:
+            patch.GetRasterBand(1).WriteArray(with_nodata(heights))
+        self._written.append(window)
+
+    def finish(self, work: Work) -> None:
+        with gdal_calls(self._failure):
+            patches = [
+                _source(self._in_folder(self._patch(window)), 1, window)
+                for window in sorted(self._written)
+            ]
+            self._write_virtual(self._path, [self._untouched(), *patches])
+
+    def _untouched(self) -> str:
+        """The source as true heights. Each rule for nodata needs a virtual raster of its own."""
+        dem, window = self._dem, self._dem.grid.window
+        stored = [(value - dem.offset) / dem.scale for value, _ in dem.source.nodata_ranges]
+        stored = [round(value, 9) for value in stored] + [dem.nodata] * (dem.nodata is not None)
+        rules = ["<UseMaskBand>true</UseMaskBand>"] * dem.has_mask
+        rules += [f"<NODATA>{value!r}</NODATA>" for value in stored]
+        options = "".join(
+            f'<OOI key="{escape(key)}">{escape(value)}</OOI>'
+            for key, _, value in (option.partition("=") for option in dem.source.open_options)
+        )
+        options = f"<OpenOptions>{options}</OpenOptions>"
+        folder = self._final.parent
+        band, last_rule = dem.source.band, rules[0] if rules else ""
+        name = _relative(dem, folder)
+        if len(rules) > 1:
+            name = _relative(dem, folder / self._patches.name)
+            for step, rule in enumerate(rules):
+                path = self._patches / f"source-{step}.vrt"
+                self._write_virtual(path, [_source(name, band, window, options + rule)])
+                name, band, options = path.name, 1, ""
+            name, last_rule = self._in_folder(path), f"<NODATA>{NODATA!r}</NODATA>"
+        scale, offset = (0, 0) if self._is_difference else (dem.scale, dem.offset)
+        if (scale, offset) != (1, 0):
+            last_rule += f"<ScaleOffset>{offset!r}</ScaleOffset><ScaleRatio>{scale!r}</ScaleRatio>"
+        return _source(name, band, window, options + last_rule)
+
+    def _write_virtual(self, path: Path, sources: list[str]) -> None:
+        with self._layout.create(path, driver="VRT") as dataset:
+            description = dataset.GetMetadata("xml:VRT")[0]
+        # As text, because GDAL would open the sources and rewrite their paths from here.
+        end = "</VRTRasterBand>"
+        path.write_text(description.replace(end, "\n".join([*sources, end])), encoding="utf-8")
+
+    def _patch(self, window: Window) -> Path:
+        return self._patches / f"{window.top}-{window.left}.tif"
+
+    def _in_folder(self, path: Path) -> str:
+        return f"{self._patches.name}/{path.name}"
+
+
+def _relative(dem: Dem, folder: Path) -> str:
+    """The source's GDAL name, with the file in it relative to a folder where it can be."""
+    uri = dem.source.uri
+    file = uri if os.path.exists(uri) else next((f for f in dem.files() if f in uri), uri)
+    if not os.path.exists(file):
+        return uri
+    path = Path(file).resolve()
+    is_same_drive = path.drive == folder.drive
+    return uri.replace(
+        file, Path(os.path.relpath(path, folder) if is_same_drive else path).as_posix()
+    )
+
+
+def _source(name: str, band: int, window: Window, rules: str = "") -> str:
+    size = f'xSize="{window.width}" ySize="{window.height}"'
+    return (
+        f'<ComplexSource><SourceFilename relativeToVRT="1" shared="0">{escape(name)}</SourceFilename>'
+        f'<SourceBand>{band}</SourceBand><SrcRect xOff="0" yOff="0" {size}/>'
+        f'<DstRect xOff="{window.left}" yOff="{window.top}" {size}/>{rules}</ComplexSource>'
+    )

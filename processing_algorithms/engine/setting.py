@@ -1,0 +1,75 @@
+"""A setting: what it is called, what it may be, and how a value typed for it is read."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .errors import TerrainError
+from .limits import MAX_HEIGHT
+from .translation import tr
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A number within a range, or one of some options. A default of None means "not set"."""
+
+    name: str
+    label: str
+    help: str
+    default: float | str | None = None
+    options: Mapping[str, str] = field(default_factory=dict, hash=False)  # with their labels
+    minimum: float = -MAX_HEIGHT
+    maximum: float = MAX_HEIGHT
+    unit: str = ""  # "height" and "length" stand for the DEM's units
+    is_whole: bool = False
+    is_advanced: bool = False
+    field_name: str = ""  # where a feature may hold its own value
+
+    @property
+    def column(self) -> str:
+        return self.name.lower()
+
+    def parse(self, value: object) -> float | str | None:
+        """The value as the engine takes it, or None if it is blank. Never guesses."""
+        if isinstance(value, str):
+            value = value.strip()
+        if value is None or value == "":
+            return None
+        return self._option(str(value)) if self.options else self._number(value)
+
+    def _option(self, text: str) -> str:
+        for option, label in self.options.items():
+            if text.casefold() in (option, label.casefold()):
+                return option
+        raise TerrainError(
+            tr("“{text}” is not an option. Use one of: {options}.").format(
+                text=text, options=", ".join(self.options)
+            )
+        )
+
+    def _number(self, value: object) -> float:
+        if isinstance(value, str) and _NUMBER.fullmatch(value):
+            value = float(value)
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise TerrainError(
+                tr(
+                    "“{text}” is not a plain number. Write it with a decimal point and "
+                    "without units or thousands separators, like 1250.5."
+                ).format(text=value)
+            )
+        if not math.isfinite(value):
+            raise TerrainError(tr("{value} is not a finite number.").format(value=value))
+        if not self.minimum <= value <= self.maximum:
+            raise TerrainError(
+                tr("{value:.12g} is out of range. Use {low:.12g} to {high:.12g}.").format(
+                    value=value, low=self.minimum, high=self.maximum
+                )
+            )
+        if self.is_whole and value != int(value):
+            raise TerrainError(tr("{value} is not a whole number.").format(value=value))
+        return float(value)

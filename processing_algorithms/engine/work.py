@@ -1,0 +1,69 @@
+"""Running a job's tiles on threads, with progress and cancelling."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from .errors import CancelledError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# More threads than this only queue for the interpreter lock, and each holds a tile in memory.
+THREADS = min(os.cpu_count() or 1, 4)
+
+
+@dataclass(frozen=True)
+class Work:
+    """How a job runs: whom it tells of its progress (0 to 1), and when it stops."""
+
+    report: Callable[[float], None] = lambda fraction: None
+    is_cancelled: Callable[[], bool] = lambda: False
+    threads: int = THREADS
+
+    def check(self) -> None:
+        if self.is_cancelled():
+            raise CancelledError
+
+    def part(self, start: float, end: float) -> Work:
+        """The work of a step that takes the job from one fraction to another."""
+        return replace(self, report=lambda fraction: self.report(start + fraction * (end - start)))
+
+    def quiet(self) -> Work:
+        return replace(self, report=lambda fraction: None)
+
+    def each(self, compute: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """The results in the items' order. Only a few are computed ahead of the consumer."""
+
+        def checked(item: Item) -> Result:
+            self.check()
+            return compute(item)
+
+        is_parallel = self.threads > 1 and len(items) > 1
+        results = self._on_threads(checked, items) if is_parallel else map(checked, items)
+        for done, result in enumerate(results, 1):
+            self.report(done / len(items))
+            yield result
+
+    def map(self, compute: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return list(self.each(compute, items))
+
+    def _on_threads(
+        self, compute: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        pool = ThreadPoolExecutor(self.threads)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(compute, item))
+                if len(pending) > 2 * self.threads:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)

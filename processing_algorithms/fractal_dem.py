@@ -1,0 +1,145 @@
+"""The algorithm `fractaldem`."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterCrs,
+    QgsProcessingParameterExtent,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterString,
+)
+
+from .algorithm import Algorithm, Job, Results
+from .engine.errors import TerrainError
+from .engine.fractal.settings import HURST, MAX_HEIGHT, METHOD, MIN_HEIGHT, STYLE, Fractal
+from .engine.setting import Setting
+from .engine.translation import tr
+from .layers.styles import style_as_relief
+from .parameters import SEED, Arguments, advanced, creation_options_parameter, parameter_for
+
+if TYPE_CHECKING:
+    from .engine.work import Work
+
+PIXEL_SIZE = Setting(
+    "PIXEL_SIZE",
+    tr("Cell size"),
+    tr("In the units of the CRS. Not set, the longer side of the extent gets 1,024 cells."),
+    minimum=0,
+)
+DEFAULT_SIDE = 1024
+
+
+class FractalDem(Algorithm):
+    def name(self) -> str:
+        return "fractaldem"
+
+    def displayName(self) -> str:
+        return tr("Generate fractal DEM")
+
+    def tags(self) -> list[str]:
+        return tr("fractal,terrain,dem,random,synthetic,diamond-square,noise,hurst").split(",")
+
+    def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
+        crs = QgsProcessingParameterCrs("TARGET_CRS", tr("CRS"), optional=True)
+        crs.setHelp(tr("Not set, it is the extent’s CRS or else the project’s."))
+        corners = QgsProcessingParameterString(
+            "CORNER_HEIGHTS", tr("Corner heights"), optional=True
+        )
+        corners.setHelp(
+            tr(
+                "Four heights, clockwise from the north-west, like 100, 250, 80, 0. The relief "
+                "about that base then spans the highest height minus the lowest."
+            )
+        )
+        for parameter in (
+            parameter_for(METHOD),
+            QgsProcessingParameterExtent("EXTENT", tr("Extent")),
+            crs,
+            *map(parameter_for, (PIXEL_SIZE, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, SEED)),
+            advanced(corners),
+            creation_options_parameter(),
+            QgsProcessingParameterRasterDestination("OUTPUT", tr("Fractal DEM")),
+        ):
+            self.addParameter(parameter)
+        self.addOutput(QgsProcessingOutputNumber("SEED", tr("Seed")))
+
+    def shortDescription(self) -> str:
+        return tr("Makes random terrain of a chosen roughness.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "<p>Makes random terrain over an extent, by one of seven fractal methods.</p>"
+            "<p>The <b>Hurst exponent</b> sets the roughness, and is the one that the result "
+            "measures; its fractal dimension is 3 minus that. The heights span exactly the "
+            "lowest to the highest.</p>"
+            "<p>The same <b>seed</b> gives the same terrain, and the same large forms at any "
+            "roughness. The settings and the seed are kept in the file’s metadata.</p>"
+        )
+
+    def job(self, arguments: Arguments) -> Job:
+        from .engine.jobs.generate import generate_dem, grid_over
+        from .layers.rasters import wkt_of
+
+        fractal = Fractal(
+            *map(arguments.value, (METHOD, HURST, MIN_HEIGHT, MAX_HEIGHT)),
+            seed=arguments.seed(),
+            style=arguments.value(STYLE),
+            corner_heights=_corner_heights(arguments),
+        )
+        if fractal.max_height < fractal.min_height:
+            raise TerrainError(tr("MAX_HEIGHT is below MIN_HEIGHT. Swap them."))
+        crs = self._crs(arguments)
+        box = self.parameterAsExtent(arguments.values, "EXTENT", arguments.context, crs)
+        if not (0 < box.width() < math.inf and 0 < box.height() < math.inf):
+            raise TerrainError(tr("EXTENT is empty. Give it as west, east, south, north."))
+        if crs.isGeographic() and max(-box.yMinimum(), box.yMaximum()) > 100:
+            raise TerrainError(tr("EXTENT reaches past a pole. Check that it is in degrees."))
+        cell = arguments.value(PIXEL_SIZE)
+        if cell == 0:
+            raise TerrainError(tr("PIXEL_SIZE must be above 0."))
+        extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+        grid = grid_over(extent, cell or max(box.width(), box.height()) / DEFAULT_SIDE, wkt_of(crs))
+        output = self.destination(arguments, "OUTPUT", style_as_relief)
+
+        def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
+            feedback.pushInfo(
+                tr("{width:,} × {height:,} cells, seed {seed}.").format(
+                    width=grid.width, height=grid.height, seed=fractal.seed
+                )
+            )
+            generate_dem(fractal, grid, output, work)
+            return {"OUTPUT": output.path, "SEED": fractal.seed}
+
+        return run
+
+    def _crs(self, arguments: Arguments) -> QgsCoordinateReferenceSystem:
+        crs = self.parameterAsCrs(arguments.values, "TARGET_CRS", arguments.context)
+        given = arguments.raw("TARGET_CRS")
+        if not crs.isValid() and isinstance(given, str) and given not in ("", "ProjectCrs"):
+            raise TerrainError(tr("TARGET_CRS: “{text}” is not a known CRS.").format(text=given))
+        if crs.isValid():
+            return crs
+        return self.parameterAsExtentCrs(arguments.values, "EXTENT", arguments.context)
+
+
+def _corner_heights(arguments: Arguments) -> tuple[float, ...]:
+    given = arguments.raw("CORNER_HEIGHTS") or []
+    if not isinstance(given, list | tuple):
+        given = re.findall(r"[^\s,;\[\]]+", str(given))
+    if len(given) not in (0, 4):
+        raise TerrainError(
+            tr("CORNER_HEIGHTS needs four numbers with decimal points, and has {count}.").format(
+                count=len(given)
+            )
+        )
+    corner = replace(MIN_HEIGHT, name="CORNER_HEIGHTS")
+    return tuple(replace(arguments, values={corner.name: each}).value(corner) for each in given)

@@ -1,0 +1,215 @@
+"""From a layer's features to the engine's edits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import shapely
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsExpression,
+    QgsExpressionContext,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFields,
+    QgsProcessingFeatureSource,
+    QgsVariantUtils,
+)
+
+from ..engine.arrays import Bools, Objects
+from ..engine.editing.edits import Edits
+from ..engine.editing.settings import ORDER, SETTINGS, SWITCH_FIELD, parse_switch
+from ..engine.errors import TerrainError
+from ..engine.grid import Grid
+from ..engine.limits import MAX_FEATURES, MAX_VERTICES
+from ..engine.translation import tr
+from ..engine.work import Work
+from .geometries import Placement, repaired
+from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
+
+
+@dataclass
+class Reading:
+    """What came of some features. The mappings are by feature id."""
+
+    edits: Edits
+    faults: dict[int, str]  # what is wrong
+    left_out: dict[int, str]  # why a feature that is not at fault is no edit
+
+
+@dataclass
+class EditReader:
+    """A value comes from the override, or else the feature's field, or else the default."""
+
+    fields: QgsFields
+    crs: QgsCoordinateReferenceSystem
+    transform_context: QgsCoordinateTransformContext
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # by setting name
+    overrides: Mapping[str, str] = field(default_factory=dict)  # expressions, by setting name
+    expression_context: QgsExpressionContext = field(default_factory=QgsExpressionContext)
+    # Has the last word on features whose geometry is invalid; without it they are all repaired.
+    checker: QgsProcessingFeatureSource | None = None
+
+    def read(self, features: Iterable[QgsFeature], grid: Grid, work: Work) -> Reading:
+        faults: dict[int, str] = {}
+        ids, wkb, rows, overridden = self._gather(features, faults, work)
+        parser = _Parser(ids, faults)
+        switches = parser.column(parse_switch, *self._field(rows, SWITCH_FIELD))
+        is_on = np.array([switch is not False for switch in switches] or [True] * len(ids), bool)
+        columns = {}
+        for setting in (*SETTINGS, ORDER):
+            default = self.defaults.get(setting.name, setting.default)
+            values, label = overridden.get(setting.name, ([], ""))
+            first = parser.column(setting.parse, values, label)
+            values, label = self._field(rows, setting.field_name)
+            if first and values:
+                values = [
+                    value if won is None else None for won, value in zip(first, values, strict=True)
+                ]
+            for more in (parser.column(setting.parse, values, label), [default] * len(ids)):
+                if first and more and None in first:
+                    first = [b if a is None else a for a, b in zip(first, more, strict=True)]
+                first = first or more
+            columns[setting.column] = first if values or setting.name in overridden else default
+
+        left_out = {ids[row]: SWITCHED_OFF for row in np.flatnonzero(~is_on)}
+        shapes = self._shapes(ids, wkb, is_on, grid, Reading(Edits.of([]), faults, left_out))
+        edits = Edits.of(shapes, id=ids, **columns)
+        faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
+        return Reading(edits.take(~np.isin(edits.id, [*faults, *left_out])), faults, left_out)
+
+    def _gather(
+        self, features: Iterable[QgsFeature], faults: dict[int, str], work: Work
+    ) -> tuple[list[int], list[bytes], list[list[Any]], dict[str, tuple[list[Any], str]]]:
+        """Ids, geometries, attributes, and each override's values with what to call them."""
+        expressions = {name: self._expression(name) for name in self.overrides}
+        computed = {name: e for name, e in expressions.items() if not e.isField()}
+        values: dict[str, list[Any]] = {name: [] for name in computed}
+        ids, wkb, rows, size = [], [], [], 0
+        for count, feature in enumerate(features):
+            ids.append(feature.id())
+            wkb.append(feature.geometry().asWkb().data())
+            rows.append(feature.attributes())
+            size += len(wkb[-1])
+            for name, expression in computed.items():
+                self.expression_context.setFeature(feature)
+                values[name].append(expression.evaluate(self.expression_context))
+                if expression.hasEvalError():
+                    faults.setdefault(ids[-1], f"{name}: {expression.evalErrorString()}")
+            if not count % 1024:
+                work.check()
+                check_limits(count, size // 32)
+        overridden = {name: (column, name) for name, column in values.items()}
+        for name in expressions.keys() - computed.keys():
+            (column,) = expressions[name].referencedColumns()
+            overridden[name] = self._column(rows, self.fields.lookupField(column))
+        return ids, wkb, rows, overridden
+
+    def _expression(self, name: str) -> QgsExpression:
+        expression = QgsExpression(self.overrides[name])
+        if expression.hasParserError():
+            raise TerrainError(f"{name}: {expression.parserErrorString()}")
+        for column in expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}:
+            if self.fields.lookupField(column) < 0:
+                raise TerrainError(
+                    tr("{setting}: the edits have no field “{field}”. They have: {fields}.").format(
+                        setting=name, field=column, fields=", ".join(self.fields.names())
+                    )
+                )
+        expression.prepare(self.expression_context)
+        return expression
+
+    def _field(self, rows: Sequence[Sequence[Any]], name: str) -> tuple[list[Any], str]:
+        index = field_index(self.fields, name)
+        return self._column(rows, index) if index >= 0 else ([], "")
+
+    def _column(self, rows: Sequence[Sequence[Any]], index: int) -> tuple[list[Any], str]:
+        return [row[index] for row in rows], tr("Field “{name}”").format(
+            name=self.fields[index].name()
+        )
+
+    def _shapes(
+        self, ids: list[int], wkb: list[bytes], is_on: Bools, grid: Grid, reading: Reading
+    ) -> Objects:
+        """The shapes in the DEM's CRS. The reading is told of those that cannot be had."""
+        placement = Placement(self.crs, grid, self.transform_context)
+        shapes = placement.parsed(wkb)
+
+        def leave_out_missing(reason: str) -> None:
+            for row in np.flatnonzero(shapely.is_missing(shapes)):
+                reading.left_out.setdefault(ids[row], reason)
+
+        shapes[~is_on] = None
+        check_limits(len(ids), int(shapely.get_num_coordinates(shapes).sum()))
+        leave_out_missing(NO_GEOMETRY)
+        xy, row_of = shapely.get_coordinates(shapes, return_index=True)
+        for row in set(row_of[~(np.abs(xy) < 1e15).all(axis=1)].tolist()):
+            reading.faults[ids[row]] = tr("Its coordinates are not finite numbers.")
+            shapes[row] = None
+
+        is_invalid = ~shapely.is_valid(shapes) & ~shapely.is_missing(shapes)
+        if self.checker is not None and is_invalid.any():
+            request = QgsFeatureRequest().setFilterFids(
+                [ids[row] for row in np.flatnonzero(is_invalid)]
+            )
+            allowed = [feature.id() for feature in self.checker.getFeatures(request)]
+            shapes[is_invalid & ~np.isin(ids, allowed)] = None
+        _repair(shapes, is_invalid)
+        leave_out_missing(INVALID)
+        moved = placement.moved(shapes)
+        if moved is not shapes:
+            shapes = moved
+            leave_out_missing(OFF_DEM)
+            _repair(shapes, ~shapely.is_valid(shapes))
+            leave_out_missing(INVALID)
+        return shapes
+
+
+def _repair(shapes: Objects, is_invalid: Bools) -> None:
+    is_collection = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
+    for row in np.flatnonzero((is_invalid | is_collection) & ~shapely.is_missing(shapes)):
+        shapes[row] = repaired(shapes[row])
+
+
+@dataclass
+class _Parser:
+    ids: list[int]
+    faults: dict[int, str]
+
+    def column(self, parse: Any, values: list[Any], label: str) -> list[Any]:
+        """None where a value is blank or at fault."""
+        parsed = []
+        for id_, value in zip(self.ids, values, strict=False):
+            is_plain = type(value) in (float, int, str)
+            try:
+                parsed.append(
+                    parse(value) if is_plain or not QgsVariantUtils.isNull(value) else None
+                )
+            except TerrainError as error:
+                self.faults.setdefault(id_, f"{label}: {error}")
+                parsed.append(None)
+        return parsed
+
+
+def field_index(fields: QgsFields, name: str) -> int:
+    """In any letter case and with any spaces around; -1 if there is none."""
+    found = [index for index, own in enumerate(fields.names()) if own.strip().lower() == name]
+    if len(found) > 1:
+        raise TerrainError(
+            tr("The edits have more than one field “{name}”. Remove one.").format(name=name)
+        )
+    return found[0] if found else -1
+
+
+def check_limits(features: int, vertices: int) -> None:
+    if features > MAX_FEATURES or vertices > MAX_VERTICES:
+        raise TerrainError(
+            tr(
+                "There are too many edits. The limits are {features:,} features and {vertices:,} "
+                "vertices. Apply them in parts, or simplify them."
+            ).format(features=MAX_FEATURES, vertices=MAX_VERTICES)
+        )

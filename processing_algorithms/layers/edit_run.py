@@ -1,0 +1,157 @@
+"""One run of `editdem`, from its layers to its published outputs and its log."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsFeatureRequest,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeedback,
+)
+
+from ..engine.errors import TerrainError
+from ..engine.jobs.edit import BadEditsError, EditsElsewhereError, edit_dem
+from ..engine.rasters.dem import Dem
+from ..engine.rasters.output import Destination
+from ..engine.rasters.staging import Staging
+from ..engine.translation import tr
+from ..engine.work import Work
+from .edit_reader import EditReader, check_limits
+from .rasters import RasterSnapshot
+from .report import ReportOutput
+from .statuses import EXPLANATIONS, OFF_DEM, statuses_of
+
+_UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+_FEATURES_NAMED = 5
+
+
+@dataclass
+class EditRun:
+    dem: RasterSnapshot
+    surface: RasterSnapshot | None
+    features: QgsProcessingFeatureSource
+    feature_files: Sequence[str]
+    reader: EditReader
+    seed: int
+    output: Destination
+    difference: Destination | None
+    report: ReportOutput | None
+
+    def run(
+        self, work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> dict[str, Any]:
+        check_limits(self.features.featureCount(), 0)
+        if not self.dem.is_file and self.output.extension == "vrt":
+            raise TerrainError(
+                tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")
+            )
+        with ExitStack() as cleanup:
+            dem = cleanup.enter_context(self.dem.opened(work))
+            surface = self.surface and cleanup.enter_context(self.surface.opened(work))
+            inputs = [*dem.files(), *(surface.files() if surface else []), *self.feature_files]
+            staging = cleanup.enter_context(Staging(inputs))
+            if self.report:
+                self.report.reserve(staging)
+            feedback.pushInfo(str(dem.units))
+            reading = self.reader.read(self._all_features(), dem.grid, work)
+            try:
+                if reading.faults:
+                    raise BadEditsError(reading.faults)
+                if not len(reading.edits) and OFF_DEM in reading.left_out.values():
+                    raise EditsElsewhereError(tr("No edit is anywhere near the DEM."))
+                result = edit_dem(
+                    dem,
+                    reading.edits,
+                    self.output,
+                    staging,
+                    work,
+                    difference=self.difference,
+                    surface=surface,
+                    seed=self.seed,
+                    tallies=self.report is not None,
+                )
+            except BadEditsError as error:
+                raise TerrainError(self._name_faults(error.faults)) from None
+            except EditsElsewhereError as error:
+                raise TerrainError(f"{error} {self._compare_places(dem)}") from None
+            statuses = {**reading.left_out, **statuses_of(result.plan.works)}
+            results: dict[str, Any] = {"OUTPUT": self.output.path}
+            if self.difference:
+                results["DIFFERENCE"] = self.difference.path
+            if self.report and result.tally:
+                figures = result.tally.figures()
+                results["REPORT"] = self.report.write(
+                    self.features, self._all_features(), figures, statuses, context, work
+                )
+            work.check()
+            staging.publish()
+
+        if not len(reading.edits):
+            feedback.pushWarning(
+                tr("There are no edits to apply, so the output is an unchanged copy.")
+            )
+        self._warn(statuses, feedback)
+        cut, fill = result.volumes
+        feedback.pushInfo(
+            tr("Cut {cut:,.1f}, fill {fill:,.1f}, net {net:,.1f} {unit}.").format(
+                cut=cut, fill=fill, net=fill - cut, unit=dem.units.volume_symbol
+            )
+        )
+        return {**results, "CUT_VOLUME": cut, "FILL_VOLUME": fill, "NET_VOLUME": fill - cut}
+
+    def _all_features(self) -> Any:
+        """Validity is checked afterwards for all at once, which is much faster."""
+        return self.features.getFeatures(QgsFeatureRequest(), _UNCHECKED)
+
+    def _name_faults(self, faults: Mapping[int, str]) -> str:
+        lines = [
+            tr("Feature {id} of “{layer}”: {fault}").format(
+                id=id_, layer=self.features.sourceName(), fault=fault
+            )
+            for id_, fault in sorted(faults.items())[:_FEATURES_NAMED]
+        ]
+        if len(faults) > len(lines):
+            lines.append(
+                tr("{count:,} more features have faults.").format(count=len(faults) - len(lines))
+            )
+        return "\n".join(lines)
+
+    def _compare_places(self, dem: Dem) -> str:
+        box, own_crs = self.features.sourceExtent(), self.features.sourceCrs()
+        place = tr("x {0:.10g} to {2:.10g}, y {1:.10g} to {3:.10g}")
+        return tr(
+            "“{dem}” covers {dem_extent} in {dem_crs}. “{edits}” covers {edits_extent} in "
+            "{edits_crs}. Check that both have the right CRS."
+        ).format(
+            dem=dem.name,
+            dem_extent=place.format(*dem.grid.extent()),
+            dem_crs=self.dem.crs.userFriendlyIdentifier() or tr("no CRS"),
+            edits=self.features.sourceName(),
+            edits_extent=place.format(
+                box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
+            ),
+            edits_crs=own_crs.userFriendlyIdentifier() or tr("no CRS"),
+        )
+
+    @staticmethod
+    def _warn(statuses: Mapping[int, str], feedback: QgsProcessingFeedback) -> None:
+        by_status = defaultdict(list)
+        for id_, status in statuses.items():
+            by_status[status].append(id_)
+        for status in sorted(by_status.keys() & EXPLANATIONS.keys()):
+            ids = sorted(by_status[status])
+            named = ", ".join(map(str, ids[:_FEATURES_NAMED])) + ", …" * (
+                len(ids) > _FEATURES_NAMED
+            )
+            feedback.pushWarning(
+                tr("{count:,} of the features (id {ids}): {reason}").format(
+                    count=len(ids), ids=named, reason=EXPLANATIONS[status]
+                )
+            )

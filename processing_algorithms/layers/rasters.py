@@ -1,0 +1,127 @@
+"""From a QGIS raster layer, with all that was set on it, to a DEM that the engine can read."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsRasterDataProvider,
+    QgsRasterLayer,
+    QgsRectangle,
+)
+
+from ..engine.errors import TerrainError
+from ..engine.grid import Grid
+from ..engine.rasters.dem import Dem, DemSource, missing_band, not_elevation
+from ..engine.rasters.output import Destination, Layout, RasterOutput
+from ..engine.rasters.staging import Staging
+from ..engine.translation import tr
+from ..engine.units import Unit
+from ..engine.work import Work
+
+_PICTURE_TYPES = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
+
+
+def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
+    return str(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal)) if crs.isValid() else ""
+
+
+class RasterSnapshot:
+    """Taken on the layer's thread, and opened on any."""
+
+    def __init__(self, layer: QgsRasterLayer, band: int = 1, z_unit: Unit | None = None) -> None:
+        provider = layer.dataProvider()
+        if not 1 <= band <= layer.bandCount():
+            raise missing_band(layer.name(), band, layer.bandCount())
+        if provider.dataType(band) in _PICTURE_TYPES:
+            raise not_elevation(layer.name())
+        self.crs = layer.crs()
+        self.source = DemSource(
+            "",
+            band,
+            layer.name(),
+            crs=None if self.crs == provider.crs() and self.crs.isValid() else wkt_of(self.crs),
+            nodata_ranges=tuple(
+                (
+                    -math.inf if math.isnan(r.min()) else r.min(),
+                    math.inf if math.isnan(r.max()) else r.max(),
+                )
+                for r in provider.userNoDataValues(band)
+            ),
+            uses_file_nodata=provider.useSourceNoDataValue(band)
+            or not provider.sourceHasNoDataValue(band),
+            z_unit=z_unit,
+        )
+        self._provider: QgsRasterDataProvider | None = None
+        if layer.providerType() == "gdal":
+            registry = QgsProviderRegistry.instance()
+            parts = registry.decodeUri("gdal", layer.source())
+            options = tuple(parts.pop("openOptions", ()))
+            uri = registry.encodeUri("gdal", parts) if options else layer.source()
+            self.source = replace(self.source, uri=uri, open_options=options)
+        elif layer.width() > 0 and layer.height() > 0:
+            self._provider = provider.clone()
+            self._provider.moveToThread(None)
+        else:
+            raise TerrainError(
+                tr("“{name}” has no fixed grid of cells. Export the part you need first.").format(
+                    name=layer.name()
+                )
+            )
+
+    @property
+    def is_file(self) -> bool:
+        return self._provider is None
+
+    @contextmanager
+    def opened(self, work: Work) -> Iterator[Dem]:
+        """A layer that GDAL cannot read is copied to a temporary file for as long as it is open."""
+        if self._provider is None:
+            with Dem(self.source) as dem:
+                yield dem
+            return
+        with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
+            path = str(Path(folder, "copy.tif"))
+            self._copy(self._provider, path, work.quiet())
+            with Dem(DemSource(path, name=self.source.name, z_unit=self.source.z_unit)) as dem:
+                yield dem
+
+    def _copy(self, provider: QgsRasterDataProvider, path: str, work: Work) -> None:
+        box, width, height = provider.extent(), provider.xSize(), provider.ySize()
+        transform = (
+            box.xMinimum(),
+            box.width() / width,
+            0,
+            box.yMaximum(),
+            0,
+            -box.height() / height,
+        )
+        grid, band = Grid(width, height, transform, wkt_of(self.crs)), self.source.band
+        is_wide = provider.dataType(band) in (
+            Qgis.DataType.Float64,
+            Qgis.DataType.Int32,
+            Qgis.DataType.UInt32,
+        )
+        layout = Layout(grid, np.dtype(np.float64 if is_wide else np.float32))
+        with Staging() as staging, RasterOutput(Destination(path), layout, staging) as output:
+            for window in grid.window.tiles(1024, 1024):
+                work.check()
+                block = provider.block(
+                    band, QgsRectangle(*grid.extent(window)), window.width, window.height
+                )
+                if not block.isValid():
+                    raise TerrainError(tr("“{name}” cannot be read.").format(name=self.source.name))
+                heights = np.ma.asarray(block.as_numpy(use_masking=True)).astype(layout.dtype)
+                output.write(window, heights.filled(np.nan))
+            output.finish(work)
+            staging.publish()

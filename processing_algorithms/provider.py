@@ -1,0 +1,40 @@
+"""The Processing provider."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from . import resources
+from .edit_dem import EditDem
+from .engine.translation import tr
+from .fractal_dem import FractalDem
+from .measure_roughness import MeasureRoughness
+from .refine_dem import RefineDem
+from .requirements import installation_advice
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "terrainsmith"
+
+    def name(self) -> str:
+        return "Terrain Smith"
+
+    def icon(self) -> QIcon:
+        return resources.icon("terrain_smith")
+
+    def svgIconPath(self) -> str:
+        return resources.icon_path("terrain_smith")
+
+    def warningMessage(self) -> str:
+        return installation_advice()
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in (FractalDem, EditDem, MeasureRoughness, RefineDem):
+            self.addAlgorithm(algorithm())
+        for path in sorted(resources.MODELS.glob("*.model3")):
+            model = QgsProcessingModelAlgorithm()
+            model.fromFile(str(path))
+            model.setGroup(tr("Example models"))
+            self.addAlgorithm(model)

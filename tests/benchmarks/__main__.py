@@ -1,0 +1,21 @@
+"""Runs the benchmarks that are named, or all of them, in a scratch folder."""
+
+import os
+import sys
+import tempfile
+
+import support  # noqa: F401
+from support.headless import start_qgis
+
+start_qgis()
+
+from . import peers  # noqa: E402
+
+BENCHMARKS = {f.__name__: f for f in (peers.editing, peers.generating)}
+
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        BENCHMARKS[name]()
+        print(flush=True)
+os._exit(0)  # QGIS is not torn down in order at the interpreter's exit

@@ -1,0 +1,177 @@
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+from support.arrays import (
+    centres,
+    edited,
+    exact_fractal,
+    figures_of,
+    ground_of,
+    heights_of,
+    hills,
+    mean_squares,
+    plan_of,
+)
+from support.shapes import star
+
+X, Y = centres((120, 140))
+PLANE = 50 + 0.1 * X - 0.04 * Y
+BLOB = star(np.random.default_rng(1), 70, 60, 45, 14)
+IN_BLOB = shapely.contains_xy(BLOB, X, Y)
+
+
+@pytest.mark.parametrize(
+    ("aspect", "east", "north"), [(0, 0, 1), (90, 1, 0), (225, -(0.5**0.5), -(0.5**0.5))]
+)
+def test_a_tilted_target_falls_toward_its_aspect_and_blends_from_the_nearest_edge(
+    aspect, east, north
+):
+    cell, pad = (1, 2), shapely.box(40, 80, 100, 160)
+    x, y = centres(X.shape, cell)
+    result = edited(np.zeros(X.shape), [pad], cell, height=20, grade=8, aspect=aspect, width=12)
+    near_x, near_y = x.clip(40, 100), y.clip(80, 160)
+    target = 20 - 0.08 * ((near_x - 70) * east + (near_y - 120) * north)
+    np.testing.assert_allclose(
+        result, target * (1 - np.hypot(x - near_x, y - near_y) / 12).clip(0), atol=1e-4
+    )
+
+
+def test_a_lake_takes_its_lowest_rim_and_keeps_its_islands():
+    lake = shapely.box(20, 20, 120, 100) - shapely.box(50, 40, 90, 80)
+    result = edited(PLANE, [lake], target="rim_min", height=-1, width=0)
+    assert result[60, 30] == pytest.approx(50 + 2 - 4 - 1)
+    assert np.array_equal(result[40:80, 50:90], PLANE[40:80, 50:90])
+
+
+@pytest.mark.parametrize("transition", ["blend", "smooth", "slope"])
+@pytest.mark.parametrize("grade", [0, 4])
+def test_balance_cuts_what_it_fills_transition_included(transition, grade):
+    ground = hills(X.shape) + 0.001 * X**2
+    rise = (
+        edited(ground, [BLOB], target="balance", transition=transition, width=15, grade=grade)
+        - ground
+    )
+    assert rise[rise > 0].sum() == pytest.approx(-rise[rise < 0].sum(), rel=1e-3)
+
+
+def test_a_ramp_by_vertex_heights_is_exact_and_level_across():
+    ramp = shapely.LineString([(20, 30, 10), (60, 60, 15), (100, 90, 12)])
+    result = edited(PLANE, [ramp], target="vertex_z", height=1, footprint_width=9, width=0)
+    inside = shapely.distance(ramp, shapely.points(X, Y)) < 4.499
+    expected = np.interp((X - 20) * 0.8 + (Y - 30) * 0.6, [0, 50, 100], [11, 16, 13])
+    np.testing.assert_allclose(result[inside], expected[inside], atol=1e-6)
+
+
+def test_a_polygons_triangles_do_not_reach_across_its_bays():
+    low, high = (
+        [(10, 10, 0), (130, 10, 0), (130, 50, 0), (20, 50, 0)],
+        [(20, 52, 9), (70, 52, 9), (130, 52, 9)],
+    )
+    hook = shapely.Polygon([*low, *high, (130, 60, 9), (70, 60, 9), (10, 60, 9), (10, 50, 0)])
+    result = edited(PLANE, [hook], target="vertex_z", width=0)
+    assert np.all(result[shapely.contains_xy(hook, X, Y) & (Y < 50)] == 0)
+    assert np.all(result[shapely.contains_xy(hook, X, Y) & (Y > 52) & (X > 20)] == 9)
+
+
+@pytest.mark.parametrize("inside", [90.0, np.nan])
+def test_interpolating_removes_a_building_or_fills_a_void_exactly_on_a_plane(inside):
+    result = edited(np.where(IN_BLOB, inside, PLANE), [BLOB], target="interpolate", width=0)
+    np.testing.assert_allclose(result, PLANE, atol=1e-4)
+
+
+def test_interpolating_gives_the_harmonic_surface():
+    saddle = ((X - 60) ** 2 - (Y - 50) ** 2) / 200
+    result = edited(np.where(IN_BLOB, 0, saddle), [BLOB], target="interpolate", width=0)
+    np.testing.assert_allclose(result, saddle, atol=0.05)
+
+
+def test_interpolating_works_from_what_part_of_the_outline_has_data():
+    ground = np.where(IN_BLOB | (X > 75), np.nan, 7.0)
+    result = edited(ground, [BLOB], target="interpolate")
+    np.testing.assert_allclose(result, np.where(IN_BLOB, 7, ground), atol=1e-5)
+
+
+def test_interpolating_a_line_grades_it_evenly_between_its_ends():
+    ground, road = hills(X.shape, dtype=float), shapely.LineString([(10.5, 59.5), (110.5, 59.5)])
+    result = edited(ground, [road], target="interpolate", footprint_width=4)
+    np.testing.assert_allclose(
+        result[60, 10:111], np.linspace(ground[60, 10], ground[60, 110], 101)
+    )
+
+
+def test_smoothing_removes_noise_but_not_the_lie_of_the_land():
+    noise = np.random.default_rng(0).normal(0, 1, X.shape)
+    np.testing.assert_allclose(edited(PLANE, [BLOB], target="smooth", width=6), PLANE, atol=1e-5)
+    assert (edited(PLANE + noise, [BLOB], target="smooth", width=6) - PLANE)[IN_BLOB].std() < 0.2
+
+
+def test_another_surface_is_copied_where_it_has_heights():
+    design = np.where(X < 80, PLANE + 5, np.nan)
+    ground = hills(X.shape, dtype=float)
+    result = edited(
+        ground, [BLOB], target="surface", height=1, width=0, surface=ground_of(design).sample
+    )
+    np.testing.assert_allclose(result, np.where(IN_BLOB & (X < 80), PLANE + 6, ground))
+
+
+@given(angle=st.floats(0, np.pi), offset=st.floats(0, 1), cell=st.sampled_from([(1, 1), (1, 3)]))
+def test_the_thinnest_line_leaves_no_diagonal_gap(angle, offset, cell):
+    along = 200 * np.array([np.cos(angle), np.sin(angle)])
+    middle = np.array([20 + offset, 20]) * cell
+    wall = edited(
+        np.zeros((40, 40)),
+        [shapely.LineString([middle - along, middle + along])],
+        cell,
+        height=1,
+        width=0,
+    )
+    assert ndimage.label(wall == 0, np.ones((3, 3)))[1] == 2
+
+
+def test_fractal_relief_is_a_mountain_from_nothing_to_its_height():
+    rise = edited(PLANE, [BLOB], target="fractal_relief", height=80) - PLANE
+    assert (rise[IN_BLOB].min(), rise.max()) == pytest.approx((0, 80))
+    assert rise[~IN_BLOB].max() < 2
+
+
+@pytest.mark.parametrize("hurst", [0.3, 0.7])
+def test_a_fractal_fill_is_as_rough_as_its_surroundings_without_a_seam(hurst):
+    truth, void = exact_fractal(hurst, 360, 1), shapely.Point(180, 180).buffer(100)
+    inside = shapely.contains_xy(void, *centres(truth.shape))
+    result = edited(np.where(inside, np.nan, truth), [void], target="fractal_fill")
+    assert np.array_equal(result[~inside], truth[~inside])
+    seam = ndimage.binary_dilation(inside, iterations=2) & ~ndimage.binary_erosion(
+        inside, iterations=2
+    )
+    for cells, lags in ((inside, (1, 2, 4, 8)), (seam, (1,))):
+        made, real = (mean_squares(np.where(cells, z, np.nan), lags) for z in (result, truth))
+        np.testing.assert_allclose(np.sqrt(made / real), 1, atol=0.2)
+
+
+@pytest.mark.parametrize("target", ["fractal_relief", "fractal_fill"])
+def test_fractal_ground_does_not_change_with_other_edits(target):
+    ground, other = hills(X.shape), shapely.box(2, 2, 8, 8)
+    alone = edited(ground, [BLOB], target=target, height=30)
+    both = edited(ground, [other, BLOB], target=["level", target], height=30)
+    assert np.array_equal(alone[IN_BLOB], both[IN_BLOB])
+    assert not np.array_equal(alone, edited(ground, [BLOB], target=target, height=30, seed=1))
+
+
+def test_the_edits_net_volumes_add_up_to_the_total():
+    ground, random = hills(X.shape), np.random.default_rng(3)
+    ground[50:60, 60:75] = np.nan
+    shapes = [star(random, *random.uniform(20, 110, 2), 22, 7) for _ in range(12)]
+    plan = plan_of(
+        ground,
+        shapes,
+        height=random.uniform(92, 108, 12),
+        transition=["blend", "slope"] * 6,
+        width=14,
+    )
+    total = np.nansum(heights_of(plan) - ground, dtype=float)
+    assert sum(figures.net for figures in figures_of(plan).values()) == pytest.approx(
+        total, rel=1e-5
+    )

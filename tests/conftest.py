@@ -1,5 +1,9 @@
+import os
+
 import support  # noqa: F401
 from hypothesis import HealthCheck, settings
+
+os.environ["PROJ_NETWORK"] = "OFF"
 
 settings.register_profile(
     "quick", max_examples=60, deadline=None, derandomize=True, suppress_health_check=HealthCheck

@@ -13,6 +13,9 @@ import numpy as np
 
 from .arrays import Bools, Floats
 
+# The side of the squares by which a preview is rewritten. Each is whole cells in every overview.
+SQUARE = 64
+
 
 class Window(NamedTuple):
     """A rectangle of cells. `right` and `bottom` are just past it."""

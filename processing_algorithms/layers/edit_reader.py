@@ -28,6 +28,7 @@ from ..engine.grid import Grid
 from ..engine.limits import MAX_FEATURES, MAX_VERTICES
 from ..engine.translation import tr
 from ..engine.work import Work
+from .fields import field_index
 from .geometries import Placement, repaired
 from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
 
@@ -193,16 +194,6 @@ class _Parser:
                 self.faults.setdefault(id_, f"{label}: {error}")
                 parsed.append(None)
         return parsed
-
-
-def field_index(fields: QgsFields, name: str) -> int:
-    """In any letter case and with any spaces around; -1 if there is none."""
-    found = [index for index, own in enumerate(fields.names()) if own.strip().lower() == name]
-    if len(found) > 1:
-        raise TerrainError(
-            tr("The edits have more than one field “{name}”. Remove one.").format(name=name)
-        )
-    return found[0] if found else -1
 
 
 def check_limits(features: int, vertices: int) -> None:

@@ -48,6 +48,13 @@ class EditRun:
         self, work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         check_limits(self.features.featureCount(), 0)
+        if self.features.wkbType() == Qgis.WkbType.NoGeometry:
+            raise TerrainError(
+                tr(
+                    "“{layer}” is a table without geometries. If it is a CSV file, name the "
+                    "column of shapes WKT."
+                ).format(layer=self.features.sourceName())
+            )
         if not self.dem.is_file and self.output.extension == "vrt":
             raise TerrainError(
                 tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")

@@ -15,6 +15,8 @@ from qgis.core import (
     QgsCoordinateTransformContext,
     QgsCsException,
     QgsGeometry,
+    QgsLineString,
+    QgsPolygon,
     QgsRectangle,
     QgsUnitTypes,
     QgsWkbTypes,
@@ -29,6 +31,7 @@ _MOST_PIECES = 2000  # that one edge is cut into
 _NEARBY = (
     300_000  # in metres; further from the DEM than this, shapes are cut off before they are moved
 )
+_FACETED_TYPES = (Qgis.WkbType.Triangle, Qgis.WkbType.TIN, Qgis.WkbType.PolyhedralSurface)
 _PLAIN_TYPES = {
     (kind + dimensions).to_bytes(4, "little")
     for kind in range(1, 7)
@@ -45,7 +48,7 @@ class Placement:
         _, a, b, _, c, d = grid.transform
         self._tolerance = self._own_tolerance = _TOLERANCE * abs(a * d - b * c) ** 0.5
         self._transform = QgsCoordinateTransform(
-            crs, QgsCoordinateReferenceSystem.fromWkt(grid.crs), context
+            crs.horizontalCrs(), QgsCoordinateReferenceSystem.fromWkt(grid.crs).horizontalCrs(), context
         )
         self._is_moved = self._transform.isValid() and not self._transform.isShortCircuited()
         self._nearby = None
@@ -105,10 +108,12 @@ class Placement:
         tolerance = QgsAbstractGeometry.SegmentationToleranceType.MaximumDifference
         geometry = QgsGeometry(geometry.constGet().segmentize(self._own_tolerance, tolerance))
         geometry.get().dropMValue()
-        if geometry.type() == Qgis.GeometryType.Polygon:  # which may be triangles or a mesh
-            has_z = QgsWkbTypes.hasZ(geometry.wkbType())
-            kind = Qgis.WkbType.MultiPolygonZ if has_z else Qgis.WkbType.MultiPolygon
-            geometry = geometry.coerceToType(kind)[0]
+        if QgsWkbTypes.flatType(geometry.wkbType()) in _FACETED_TYPES:
+            # QGIS calls a mesh one part, so its faces are taken from its vertices.
+            faces = geometry.constGet().coordinateSequence()
+            rings = ([QgsLineString(ring) for ring in face] for face in faces)
+            polygons = [QgsGeometry(QgsPolygon(outer, holes)) for outer, *holes in rings]
+            geometry = QgsGeometry.collectGeometry(polygons)
         return (geometry.makeValid() if mend else geometry).asWkb().data() or None
 
     def _moved_points(self, points: Floats) -> Floats:

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from qgis.core import (
+    QgsLayerTree,
+    QgsLayerTreeGroup,
+    QgsVectorLayer,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -38,6 +41,14 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
 def style_when_loaded(path: str, context: QgsProcessingContext, style: Finisher) -> None:
     if context.willLoadLayerOnCompletion(path):
         context.layerToLoadOnCompletionDetails(path).setPostProcessor(_Styler(style))
+
+
+def below_vectors(group: QgsLayerTreeGroup) -> int:
+    """The place for a raster that is to show, but not to hide the vector layers on top."""
+    for place, node in enumerate(group.children()):
+        if not (QgsLayerTree.isLayer(node) and isinstance(node.layer(), QgsVectorLayer)):
+            return place
+    return len(group.children())
 
 
 def path_of(layer: QgsMapLayer) -> str:

@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
     QgsProcessingUtils,
     QgsProviderRegistry,
     QgsRasterDataProvider,
@@ -21,12 +24,13 @@ from qgis.core import (
 )
 
 from ..engine.errors import TerrainError
-from ..engine.grid import Grid
+from ..engine.grid import Grid, GroundScale
+from ..engine.rasters.crs import ground_scale, length_unit
 from ..engine.rasters.dem import Dem, DemSource, missing_band, not_elevation
 from ..engine.rasters.output import Destination, Layout, RasterOutput
 from ..engine.rasters.staging import Staging
 from ..engine.translation import tr
-from ..engine.units import Unit
+from ..engine.units import Unit, Units
 from ..engine.work import Work
 
 _PICTURE_TYPES = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
@@ -34,6 +38,29 @@ _PICTURE_TYPES = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
     return str(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal)) if crs.isValid() else ""
+
+
+class Outline(NamedTuple):
+    """All about a DEM but its heights."""
+
+    grid: Grid
+    scale: GroundScale
+    units: Units
+    has_overviews: bool
+
+    @property
+    def cell(self) -> float:
+        """The longer side of a cell on the ground, in the middle of the DEM."""
+        return float(self.scale.middle(self.grid.window).long_side)
+
+    def local_crs(self) -> QgsCoordinateReferenceSystem:
+        """In metres, and true to scale in the middle of the DEM, which must have a CRS."""
+        own = QgsCoordinateReferenceSystem.fromWkt(self.grid.crs).horizontalCrs()
+        to_degrees = QgsCoordinateTransform(own, own.toGeographicCrs(), QgsCoordinateTransformContext())
+        middle = to_degrees.transform(QgsRectangle(*self.grid.extent()).center())
+        return QgsCoordinateReferenceSystem.fromProj(
+            f"+proj=aeqd +lat_0={middle.y():.4f} +lon_0={middle.x():.4f} +datum=WGS84 +units=m"
+        )
 
 
 class RasterSnapshot:
@@ -96,17 +123,23 @@ class RasterSnapshot:
             with Dem(DemSource(path, name=self.source.name, z_unit=self.source.z_unit)) as dem:
                 yield dem
 
-    def _copy(self, provider: QgsRasterDataProvider, path: str, work: Work) -> None:
+    def outline(self) -> Outline:
+        """Reads no cells."""
+        if self._provider is None:
+            with Dem(self.source) as dem:
+                return Outline(dem.grid, dem.ground.scale, dem.units, dem.has_overviews)
+        grid = self._provider_grid(self._provider)
+        units = Units.of(length_unit(grid.crs), self.source.z_unit)
+        return Outline(grid, ground_scale(grid), units, has_overviews=False)
+
+    def _provider_grid(self, provider: QgsRasterDataProvider) -> Grid:
         box, width, height = provider.extent(), provider.xSize(), provider.ySize()
-        transform = (
-            box.xMinimum(),
-            box.width() / width,
-            0,
-            box.yMaximum(),
-            0,
-            -box.height() / height,
-        )
-        grid, band = Grid(width, height, transform, wkt_of(self.crs)), self.source.band
+        cell_width, cell_height = box.width() / width, box.height() / height
+        transform = box.xMinimum(), cell_width, 0, box.yMaximum(), 0, -cell_height
+        return Grid(width, height, transform, wkt_of(self.crs))
+
+    def _copy(self, provider: QgsRasterDataProvider, path: str, work: Work) -> None:
+        grid, band = self._provider_grid(provider), self.source.band
         is_wide = provider.dataType(band) in (
             Qgis.DataType.Float64,
             Qgis.DataType.Int32,

@@ -1,5 +1,10 @@
 import pytest
+import shapely
 import terrain_smith
+from qgis.core import QgsProcessingException
+from support.arrays import hills
+from support.files import placed, run, write_dem, write_edits
+from support.log import snapshot
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -13,3 +18,33 @@ def plugin(qgis_processing):
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch, qgis_new_project):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def ground():
+    return hills((80, 100))
+
+
+@pytest.fixture
+def dem(in_own_folder, tmp_path, ground):
+    return write_dem(tmp_path / "dem.tif", ground)
+
+
+@pytest.fixture
+def pad(in_own_folder, tmp_path):
+    return write_edits(tmp_path / "pad.gpkg", [placed(shapely.box(30.2, 20.2, 60.2, 50.2))], z=[110.0])
+
+
+@pytest.fixture
+def refused(tmp_path):
+    """Checks that an algorithm fails with a plain message, and that no file changes."""
+
+    def check(message, algorithm="editdem", **parameters):
+        (tmp_path / "out.tif").write_text("an earlier result")
+        before = snapshot(tmp_path)
+        with pytest.raises(QgsProcessingException, match=message) as caught:
+            run(algorithm, **{"OUTPUT": str(tmp_path / "out.tif"), **parameters})
+        assert "Traceback" not in str(caught.value)
+        assert snapshot(tmp_path) == before
+
+    return check

@@ -1,4 +1,4 @@
-"""Writes the table of decays with which each layered method delivers each Hurst exponent."""
+"""Writes the table of corrections with which each layered method delivers each Hurst exponent."""
 
 import numpy as np
 from scipy.optimize import brentq
@@ -8,30 +8,30 @@ from terrain_smith.processing_algorithms.engine.fractal.methods import deviation
 from terrain_smith.processing_algorithms.engine.fractal.subdivision import RULES
 from terrain_smith.processing_algorithms.engine.grid import Window
 
-HURSTS = np.linspace(0.05, 0.95, 10)
+HURSTS = (0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 0.8, 0.95)
 SEEDS = range(900_000, 900_008)
 SIDE = 1024
 
 
-def measured(method, hurst, decay):
-    fields = (layered_field(method, seed, deviations(hurst, decay, SIDE)) for seed in SEEDS)
+def measured(method, hurst, correction):
+    fields = (layered_field(method, seed, deviations(hurst, correction, SIDE)) for seed in SEEDS)
     squares = np.mean([np.log2(mean_squares(f(Window(0, 0, SIDE, SIDE)))) for f in fields], axis=0)
     return np.polyfit(np.arange(6), squares, 1)[0] / 2
 
 
-def decay_for(method, hurst):
-    return brentq(
-        lambda decay: measured(method, hurst, decay) - hurst, hurst - 0.5, hurst + 0.7, xtol=1e-3
-    )
+def correction_for(method, hurst):
+    return brentq(lambda trial: measured(method, hurst, trial) - hurst, -3, 0.5, xtol=1e-3)
 
 
 def listed(values):
-    return ", ".join(f"{value:.3f}" for value in values)
+    return ", ".join(f"{value:.3f}".replace("0.", ".", 1) for value in values)
 
 
 if __name__ == "__main__":
-    lines = [f'    "{m}": ({listed(decay_for(m, h) for h in HURSTS)}),' for m in (*RULES, "noise")]
+    lines = [
+        f'    "{m}": (\n        {listed(correction_for(m, h) for h in HURSTS)},\n    ),' for m in (*RULES, "noise")
+    ]
     (ROOT / "processing_algorithms/engine/fractal/calibration.py").write_text(
-        '"""The decay that delivers each Hurst exponent. Written by `make calibrate`."""\n\n'
-        f"HURSTS = ({listed(HURSTS)})\nDECAYS = {{\n" + "\n".join(lines) + "\n}\n"
+        '"""The correction that delivers each Hurst exponent. Written by `make calibrate`."""\n\n'
+        f"# fmt: off\nHURSTS = ({listed(HURSTS)})\nCORRECTIONS = {{\n" + "\n".join(lines) + "\n}\n# fmt: on\n"
     )

@@ -30,7 +30,9 @@ def rewrite(source, output, change=lambda dataset, heights: heights):
     with gdal.Open(source) as dem:
         heights = change(dem, dem.ReadAsArray())
         size = dem.RasterXSize, dem.RasterYSize
-        with gdal.GetDriverByName("GTiff").Create(output, *size, 1, gdal.GDT_Float32, ["TILED=YES"]) as result:
+        with gdal.GetDriverByName("GTiff").Create(
+            output, *size, 1, gdal.GDT_Float32, ["TILED=YES"]
+        ) as result:
             result.SetGeoTransform(dem.GetGeoTransform())
             result.SetProjection(dem.GetProjection())
             result.WriteArray(heights)
@@ -57,16 +59,25 @@ def editing():
     dem = terrain("dem.tif")
     limit = best_time(lambda: rewrite(dem, "out.tif"), output="out.tif")
     print("| Editing 8192² | Ours | GDAL and SciPy script | Ratio | Goal | Read and rewrite |")
-    for name, edits, width in (("10,000 pads", pads("pads.gpkg"), 10), ("lake", lake("lake.gpkg"), 100)):
+    for name, edits, width in (
+        ("10,000 pads", pads("pads.gpkg"), 10),
+        ("lake", lake("lake.gpkg"), 100),
+    ):
         given = {"INPUT": dem, "EDITS": edits, "HEIGHT": QgsProperty.fromField("z"), "WIDTH": width}
         ours = best_time(lambda g=given: run("editdem", **g, OUTPUT="out.tif"), 5, "out.tif")
         peer = best_time(lambda e=edits, w=width: script_edit(dem, e, w, "out.tif"), 2, "out.tif")
-        print(f"| {name} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | 10x | {limit:.2f} s |")
+        print(
+            f"| {name} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | 10x | {limit:.2f} s |"
+        )
 
 
 def grass_time():
     peers = Path(os.environ["PEERS"])
-    environment = {"PATH": f"{peers / 'bin'}:/usr/bin:/bin", "HOME": os.getcwd(), "CONDA_PREFIX": str(peers)}
+    environment = {
+        "PATH": f"{peers / 'bin'}:/usr/bin:/bin",
+        "HOME": os.getcwd(),
+        "CONDA_PREFIX": str(peers),
+    }
     environment["PROJ_DATA"] = str(peers / "share" / "proj")
     command = ["grass", "--tmp-project", UTM, "--exec", "python", "-c", GRASS_SCRIPT]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
@@ -83,4 +94,6 @@ def generating():
     for method in METHOD.options:
         ours = best_time(lambda m=method: run("fractaldem", METHOD=m, **given), 5, "out.tif")
         goal = GENERATING_GOALS.get(method, 10)
-        print(f"| {method} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x | {limit:.2f} s |")
+        print(
+            f"| {method} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x | {limit:.2f} s |"
+        )

@@ -30,18 +30,24 @@ def terrain(path, side=SIDE, relief=None, **options):
 
 def pads(path, count=10_000, side=SIDE):
     random = np.random.default_rng(1)
-    shapes = [pad(random, *random.uniform(0, side, 2), *random.uniform(10, 30, 2)) for _ in range(count)]
+    shapes = [
+        pad(random, *random.uniform(0, side, 2), *random.uniform(10, 30, 2)) for _ in range(count)
+    ]
     return write_edits(path, [*map(placed, shapes)], z=random.uniform(50, 250, count).tolist())
 
 
 def lake(path, vertices=20_000, side=SIDE):
-    outline = shore(np.random.default_rng(2), side / 2, side / 2, side / (3 * np.pi) ** 0.5, vertices)
+    outline = shore(
+        np.random.default_rng(2), side / 2, side / 2, side / (3 * np.pi) ** 0.5, vertices
+    )
     return write_edits(path, [placed(outline)], z=[120.0])
 
 
 def road(length=10_000, side=SIDE):
     """Winding across the DEM, with a vertex about every five cells."""
     along = np.linspace(0, 1, length // 5)
-    path = np.column_stack([along, 0.55 * along + 0.06 * np.sin(25 * along) + 0.008 * np.sin(130 * along)])
+    path = np.column_stack(
+        [along, 0.55 * along + 0.06 * np.sin(25 * along) + 0.008 * np.sin(130 * along)]
+    )
     path *= length / shapely.LineString(path).length
     return shapely.LineString(path + (side - path.max(axis=0)) / 2)

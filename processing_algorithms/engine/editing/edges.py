@@ -91,7 +91,7 @@ class Frames(NamedTuple):
         )
 
     def take(self, rows: Ints) -> Frames:
-        return Frames(*(column.take(rows) for column in self))
+        return Frames(*(column.take(rows, mode="clip") for column in self))
 
     def locate(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         dx, dy = x - self.middle_x, y - self.middle_y

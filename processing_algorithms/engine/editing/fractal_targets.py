@@ -21,7 +21,7 @@ from .membrane import Membrane
 from .spans import Spans
 from .survey import Survey
 
-_RELIEF_HURST = 0.95
+_RELIEF_DECAY = 1.2  # steeper than any fractal, since folding into ridges roughens it
 _DOME_NODES = 12  # from the outline to the middle
 _MATCHING_ROUNDS = 50
 
@@ -34,7 +34,7 @@ def relief(one: Earthworks, metric: Metric, survey: Survey) -> Surface:
     swelling = membrane.stretched(np.zeros(len(membrane.cols)), load=1)
     dome = membrane.surface(swelling / max(np.nanmax(swelling), 1e-9))
     top = max(round(np.log2(max(half_width, 1) / 1.5)), 1)
-    sizes = 2.0 ** (_RELIEF_HURST * (np.arange(top + 1) - top))
+    sizes = 2.0 ** (_RELIEF_DECAY * (np.arange(top + 1) - top))
     ridges, hills = (
         _at_cells(octaves(survey.seed + turn, sizes, _stretch(metric)), ground) for turn in (0, 1)
     )

@@ -22,7 +22,7 @@ from .edges import Frames
 from .patches import CELLS, SIDE
 from .spans import Spans
 
-_PAIRS_AT_ONCE = 2048  # their cells' values stay in the processor's cache
+_PAIRS_AT_ONCE = 4096  # their cells' values stay in the processor's cache
 _FEW_EDGES = 8
 _STEPS = np.arange(SIDE, dtype=np.float32)[:, None] - (SIDE - 1) / 2
 
@@ -135,7 +135,8 @@ class _Pairs:
         self._u, self._v = frames.locate(x, y)
 
     def least(self, values: Floats) -> Floats:
-        return values.reshape(CELLS, -1, self._patches).min(axis=1)
+        values = values.reshape(CELLS, -1, self._patches)
+        return values.min(axis=1) if values.shape[1] > 1 else values[:, 0]
 
     def squared_distances(self) -> Floats:
         middle, half_length = self._part_abreast()

@@ -71,7 +71,7 @@ def centres_of(keys: Ints) -> tuple[Floats, Floats]:
 
 def gather(array: Floats, window: Window, keys: Ints) -> Floats:
     """The patches' values from an array that covers a window of whole blocks."""
-    values = _strips(array).take(_strip_indices(window, keys))
+    values = _strips(array).take(_strip_indices(window, keys), mode="clip")
     return values.view(array.dtype).reshape(-1, CELLS)
 
 

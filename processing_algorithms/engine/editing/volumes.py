@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, locate
-from ..grid import Window
+from ..arrays import Floats, Ints, locate
+from ..grid import SQUARE, Window
 from ..ground import Ground
 from .earthworks import Earthworks
 from .mixing import Shares, Witness
 from .settings import FLAT_TARGETS
-
-SQUARE = 64
 
 
 class Volumes(NamedTuple):
@@ -38,11 +36,14 @@ def volumes_by_square(before: Floats, after: Floats, window: Window, ground: Gro
         if not ground.scale.is_uniform:
             top = window.top + rows.start
             rise *= cell_areas(window._replace(top=top, bottom=top + len(rise)), ground)
-        # These two take nodata as no change.
-        for total, part in zip(sums, (np.fmin, np.fmax), strict=True):
-            total[row] = np.add.reduceat(part(rise, 0).sum(axis=0).astype(float), columns)
+        net = rise.sum(axis=0)
+        if np.isnan(net).any():
+            np.copyto(rise, 0, where=np.isnan(rise))
+            net = rise.sum(axis=0)
+        moved = np.abs(rise, out=rise).sum(axis=0).astype(float)
+        sums[:, row] = np.add.reduceat(np.array([moved - net, moved + net]) / 2, columns, axis=1)
     per_cell = ground.scale.at(0, 0).area if ground.scale.is_uniform else 1
-    return np.abs(sums) * per_cell * ground.z_factor
+    return sums * per_cell * ground.z_factor
 
 
 def cell_areas(window: Window, ground: Ground) -> Floats:
@@ -75,14 +76,14 @@ class Tally:
         self._ids = works.id[self._rows]
         self.cut, self.fill, self.area, self.cut_depth, self.fill_depth = np.zeros((5, len(works)))
 
-    def figures(self) -> dict[int, Figures]:
+    def figures(self, rows: Ints | slice = slice(None)) -> dict[int, Figures]:
         """By id."""
         works = self._works
         level = np.where(np.isin(works.target, FLAT_TARGETS) & works.is_applied, works.level, None)
         net = self.fill - self.cut
         columns = level, self.cut, self.fill, net, self.area, self.cut_depth, self.fill_depth
-        figures = map(Figures, *(column.tolist() for column in columns))
-        return dict(zip(works.id.tolist(), figures, strict=True))
+        figures = map(Figures, *(column[rows].tolist() for column in columns))
+        return dict(zip(works.id[rows].tolist(), figures, strict=True))
 
     def witness(self, window: Window) -> Witness:
         """Counts the cells of this window only, and only where the source has data."""

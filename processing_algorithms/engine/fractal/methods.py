@@ -10,7 +10,7 @@ from ..grid import Window
 from ..limits import MAX_FAULTING_SIDE, MAX_FOURIER_CELLS
 from ..translation import tr
 from ..work import Work
-from .calibration import DECAYS, HURSTS
+from .calibration import CORRECTIONS, HURSTS
 from .noise import octaves
 from .randoms import Field
 from .subdivision import RULES, subdivision
@@ -46,21 +46,22 @@ def fractal_field(method: str, hurst: float, seed: int, size: Window, work: Work
         from .faulting import faulting
 
         return faulting(seed, hurst, size, work)
-    decay = float(np.interp(hurst, HURSTS, DECAYS[method]))
-    return layered_field(method, seed, deviations(hurst, decay, max(size.shape)))
+    correction = float(np.interp(hurst, HURSTS, CORRECTIONS[method]))
+    return layered_field(method, seed, deviations(hurst, correction, max(size.shape)))
 
 
 def layered_field(method: str, seed: int, sizes: Floats) -> Field:
     return octaves(seed, sizes) if method == "noise" else subdivision(RULES[method], seed, sizes)
 
 
-def deviations(hurst: float, decay: float, longest_side: int) -> Floats:
+def deviations(hurst: float, correction: float, longest_side: int) -> Floats:
     """The size of each level's displacements, finest first.
 
-    In theory they shrink by 2 ** -H a level. That leaves rough surfaces too smooth, for want of
-    levels finer than a cell, and smooth ones too rough, through creases. So the fine levels
-    shrink by a calibrated 2 ** -decay, and the coarse ones keep to H.
+    In theory they shrink by 2 ** -H a level. That leaves a rough surface too smooth, for want of
+    levels finer than a cell: a negative correction adds their variance to the finest level. It
+    leaves a smooth surface too rough, through creases: a positive one makes levels shrink faster.
     """
     level = np.arange(max(longest_side - 1, 2).bit_length() + 1)
-    fine = np.minimum(level, _MEASURED_LEVELS)
-    return 2.0 ** (decay * fine + hurst * (level - fine))
+    sizes = 2.0 ** (hurst * level + max(correction, 0) * np.minimum(level, _MEASURED_LEVELS))
+    sizes[0] *= 2.0 ** -min(correction, 0)
+    return sizes

@@ -19,14 +19,18 @@ from ..grid import Window
 Field = Callable[[Window], Floats]  # a new single-precision array for any window
 
 _QUANTILE_BITS = 13
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_ROUNDS = tuple(map(tuple, np.array([(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)], "u8")))
 
 
 def bits(window: Window, *stream: object) -> Ints:
     """32 random bits for each cell, the highest the best. The stream starts with the seed."""
-    key = np.frombuffer(blake2b(repr(stream).encode(), digest_size=16).digest(), "<u8")
-    cols = _scrambled(np.arange(window.left, window.right), key[0])
-    rows = _scrambled(np.arange(window.top, window.bottom), key[1])
-    mixed = rows[:, None] + cols
+    key = np.frombuffer(blake2b(repr(stream).encode(), digest_size=8).digest(), "<u8")
+    # Columns count through the even numbers, and rows through the odd.
+    cols = np.arange(2 * window.left, 2 * window.right, 2)
+    rows = np.arange(2 * window.top + 1, 2 * window.bottom, 2)
+    keys = _scrambled(np.concatenate([cols, rows]), key)
+    mixed = keys[window.width :, None] + keys[: window.width]
     mixed ^= mixed >> np.uint32(15)
     mixed *= np.uint32(0x9E3779B1)
     return mixed
@@ -42,12 +46,13 @@ def uniforms(window: Window, *stream: object) -> Floats:
     return bits(window, *stream) / 2.0**32
 
 
-def _scrambled(index: Ints, key: np.uint64) -> Ints:
+def _scrambled(index: Ints, key: Ints) -> Ints:
     """The SplitMix64 finaliser."""
-    state = index.astype(np.int64).view(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + key
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        state = (state ^ state >> np.uint64(shift)) * np.uint64(factor)
-    return (state >> np.uint64(32)).astype(np.uint32)
+    state = index.astype(np.int64, copy=False).view(np.uint64) * _GOLDEN + key
+    for shift, factor in _ROUNDS:
+        state ^= state >> shift
+        state *= factor
+    return state.view("<u4")[1::2].copy()
 
 
 @cache

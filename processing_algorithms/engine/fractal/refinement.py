@@ -54,11 +54,9 @@ class Refinement:
         coarse = _extended(source - base).astype(np.float32)
         is_flat = _flats(source)
 
-        fine = self._noise(area) * self._upsampled(_local_roughness(source, is_flat))
-        missing = coarse - self._block_means(fine)
-        for axis in (0, 1):
-            missing = ndimage.correlate1d(missing, self._sharpening, axis, mode="nearest")
-        fine += self._upsampled(missing)
+        # Only the noise's own detail is scaled; scaling its long waves would make more.
+        fine = self._with_means(self._noise(area), np.zeros_like(coarse))
+        fine = self._with_means(fine * self._upsampled(_local_roughness(source, is_flat)), coarse)
         if is_flat.any():
             self._level_flats(fine, coarse, is_flat)
 
@@ -68,6 +66,13 @@ class Refinement:
         blocks *= ~is_flat[window.within(area)][:, None, :, None]
         blocks += source[window.within(area)][:, None, :, None]
         return blocks.reshape(window.refined(self._factor).shape).astype(source.dtype)
+
+    def _with_means(self, fine: Floats, means: Floats) -> Floats:
+        """Plus the smooth surface that gives its blocks these means."""
+        missing = means - self._block_means(fine)
+        for axis in (0, 1):
+            missing = ndimage.correlate1d(missing, self._sharpening, axis, mode="nearest")
+        return fine + self._upsampled(missing)
 
     def _noise(self, area: Window) -> Floats:
         """Scaled so that its block means have a roughness of 1."""
@@ -115,12 +120,16 @@ def _noise_kernel(factor: int, hurst: float, aspect: float) -> Floats:
     reach = _NOISE_REACH * factor
     size = 4 * reach
     cutoff = 1 / (_LONGEST_WAVE * factor * max(aspect, 1))
-    response = amplitudes(fft.rfftfreq(size), fft.fftfreq(size), hurst, aspect, cutoff)
+    whole, short = (
+        fft.irfft2(amplitudes(fft.rfftfreq(size), fft.fftfreq(size), hurst, aspect, lowest))
+        for lowest in (0, cutoff)
+    )
     near = np.arange(-reach, reach + 1)
     taper = np.minimum(3 * np.cos(near * np.pi / (2 * reach + 2)) ** 2, 1)
-    kernel = fft.irfft2(response, (size, size))[np.ix_(near, near)] * np.outer(taper, taper)
+    kernel = short[np.ix_(near, near)] * np.outer(taper, taper)
+    # The source's roughness includes its long waves, so the scale is set with them left in.
     # Filtered white noise has the variance of the filter's sum of squares.
-    averaged = ndimage.uniform_filter(np.pad(kernel, 3 * factor), factor)
+    averaged = ndimage.uniform_filter(fft.fftshift(whole), factor, mode="wrap")
     energy = np.mean([(second_differences(k, factor) ** 2).sum() for k in (averaged, averaged.T)])
     return (kernel / np.sqrt(energy)).astype(np.float32)
 
@@ -144,9 +153,10 @@ def _local_roughness(source: Floats, is_flat: Bools) -> Floats:
 
 def _flats(source: Floats) -> Bools:
     """Cells in any three by three of one height, as on a lake."""
-    known = np.nan_to_num(source, nan=np.inf)
-    is_middle = ndimage.maximum_filter(known, 3) == ndimage.minimum_filter(known, 3)
-    return ndimage.maximum_filter(is_middle & ~np.isnan(source), 3)
+    is_void = np.isnan(source)
+    highest = ndimage.maximum_filter(np.where(is_void, -np.inf, source), 3)
+    lowest = ndimage.minimum_filter(np.where(is_void, np.inf, source), 3)
+    return ndimage.maximum_filter((highest == lowest) & ~is_void, 3) & ~is_void
 
 
 def _extended(heights: Floats) -> Floats:

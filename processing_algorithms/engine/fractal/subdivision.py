@@ -108,7 +108,7 @@ def subdivision(rule: Rule, seed: int, deviations: Floats) -> Field:
         if level == top:
             return normals(window, deviations[top], seed, 0, "root")
         inner = window.coarsened(2)
-        shrink = deviations[level] / deviations[level + 1]
+        shrink = min(deviations[level] / deviations[level + 1], 1)
         displace = _Displacer(inner.padded(1), seed, top - level, deviations[level], shrink)
         parts = rule(lattice(inner.padded(1), level + 1), displace)
         finer = np.empty((inner.height, 2, inner.width, 2), np.float32)

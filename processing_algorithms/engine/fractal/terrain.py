@@ -14,7 +14,7 @@ from .methods import check_size, fractal_field
 from .randoms import Field
 from .settings import Fractal
 
-_TILE = (1024, 512)
+_TILE = (2048, 512)
 _KEPT_CELLS = 20_000_000  # tiles beyond these are computed again instead of being kept
 
 Step = Callable[[Floats, Window], Floats]  # may overwrite the heights it is given

@@ -21,7 +21,9 @@ _LARGEST_LATTICE = 181
 
 
 def _reference(wkt: str) -> Any:
+    """Only its horizontal part, for which PROJ needs no geoid."""
     reference = osr.SpatialReference(wkt)
+    reference.StripVertical()
     reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return reference
 
@@ -42,14 +44,9 @@ def length_unit(wkt: str) -> Unit:
 
 def height_unit(wkt: str) -> Unit | None:
     with _understood():
-        if not wkt or not (crs := _reference(wkt)).IsCompound():
+        if not wkt or not (crs := osr.SpatialReference(wkt)).IsCompound():
             return None
         return units.of_size(crs.GetTargetLinearUnits("VERT_CS"), crs.GetAttrValue("VERT_CS|UNIT"))
-
-
-def name_of(wkt: str) -> str:
-    with _understood():
-        return str(_reference(wkt).GetName()) if wkt else tr("no CRS")
 
 
 def reprojection(source: str, target: str) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:

@@ -59,6 +59,7 @@ class Dem:
             self.nodata = band.GetNoDataValue() if source.uses_file_nodata else None
             self.has_mask = not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
             self.scale, self.offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+            self.has_overviews = band.GetOverviewCount() > 0
             self._block_width = band.GetBlockSize()[0]
             self._stored = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType))
             self.declared_unit = source.z_unit or units.named(band.GetUnitType())

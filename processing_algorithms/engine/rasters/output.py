@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from .dem import Dem, DemSource
 from .staging import Staging, cannot_write
 
 NODATA = float(np.finfo(np.float32).min)
+_NODATA_AS_TEXT = -1e10  # for other formats, whose text headers would round the lowest float
 _PREFERRED_DRIVERS = {"tif": "GTiff", "tiff": "GTiff", "nc": "netCDF", "img": "HFA", "grd": "GS7BG"}
 _HEIGHT_TOLERANCE = 5e-4
 
@@ -42,9 +43,10 @@ class Layout:
     """All about a raster but its heights."""
 
     grid: Grid
-    dtype: np.dtype[Any] = np.dtype(np.float32)
+    dtype: np.dtype[Any] = field(default=np.dtype(np.float32))
     unit: str = ""
     metadata: Mapping[str, str] = field(default_factory=dict)
+    nodata: float = NODATA
 
     @classmethod
     def like(cls, dem: Dem) -> Layout:
@@ -64,14 +66,14 @@ class Layout:
         dataset.SetGeoTransform(grid.transform)
         if grid.crs:
             dataset.SetProjection(grid.crs)
-        dataset.GetRasterBand(1).SetNoDataValue(NODATA)
+        dataset.GetRasterBand(1).SetNoDataValue(self.nodata)
         if self.unit:
             dataset.GetRasterBand(1).SetUnitType(self.unit)
         return dataset
 
-
-def with_nodata(heights: Floats) -> Floats:
-    return np.fmax(heights, NODATA) if np.isnan(heights.min()) else heights
+    def marked(self, heights: Floats) -> Floats:
+        """With the nodata value in place of NaN."""
+        return np.fmax(heights, self.nodata) if np.isnan(heights.min()) else heights
 
 
 def check_size(width: float, height: float) -> None:
@@ -93,11 +95,13 @@ class RasterOutput:
 
     def __init__(self, destination: Destination, layout: Layout, staging: Staging) -> None:
         check_size(layout.grid.width, layout.grid.height)
-        self._layout, self._options = layout, destination.creation_options
+        self._options = destination.creation_options
         self._failure, self._lock = cannot_write(Path(destination.path)), threading.Lock()
         with gdal_calls(self._failure):
             self._driver = _driver_for(destination)
-            self.is_copied = bool(self._options) or self._driver.ShortName != "GTiff"
+            is_tiff = self._driver.ShortName == "GTiff"
+            self.is_copied = bool(self._options) or not is_tiff
+            self._layout = layout = layout if is_tiff else replace(layout, nodata=_NODATA_AS_TEXT)
             size = layout.grid.window.cells * layout.dtype.itemsize
             self._path = staging.place_for(destination.path, size)
             self._tiled = self._path.with_name(".tiled.tif") if self.is_copied else self._path
@@ -114,7 +118,7 @@ class RasterOutput:
                 self._dataset.Close()
 
     def write(self, window: Window, heights: Floats) -> None:
-        heights = with_nodata(heights)
+        heights = self._layout.marked(heights)
         with self._lock, gdal_calls(self._failure):
             band = self._dataset.GetRasterBand(1)
             band.WriteArray(heights, window.left, window.top)

@@ -14,7 +14,7 @@ from ..translation import tr
 from ..work import Work
 from .calls import gdal_calls
 from .dem import Dem
-from .output import NODATA, Destination, Layout, with_nodata
+from .output import NODATA, Destination, Layout
 from .staging import PATCH_FOLDER_SUFFIX, Staging, cannot_write
 
 
@@ -48,7 +48,7 @@ class OverlayOutput:
     def write(self, window: Window, heights: Floats) -> None:
         layout = replace(self._layout, grid=self._layout.grid.cropped(window))
         with gdal_calls(self._failure), layout.create(self._patch(window), *self._options) as patch:
-            patch.GetRasterBand(1).WriteArray(with_nodata(heights))
+            patch.GetRasterBand(1).WriteArray(layout.marked(heights))
         self._written.append(window)
 
     def finish(self, work: Work) -> None:

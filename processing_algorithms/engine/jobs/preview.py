@@ -1,0 +1,142 @@
+"""A copy of a DEM that is kept equal to what `editdem` would make of it, window by window."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats
+from ..editing.edits import Edits
+from ..editing.plan import Plan
+from ..editing.volumes import Figures, Tally, Volumes, volumes_by_square
+from ..grid import SQUARE, Window
+from ..limits import MAX_PREVIEW_SIDE, WORK_AREA_SIDE
+from ..rasters.dem import Dem
+from ..rasters.output import Layout
+from ..rasters.working import WorkingRaster
+from ..work import Work
+from .edit import resampled
+
+_SQUARES_AT_ONCE = 512
+
+
+def work_area(grid: Window, x: float, y: float) -> Window:
+    """The whole grid or, if that is too large to copy, a part of it around a cell."""
+    if grid.cells <= MAX_PREVIEW_SIDE**2:
+        return grid
+    left, top = (
+        int(np.clip(middle - WORK_AREA_SIDE / 2, 0, max(size - WORK_AREA_SIDE, 0)))
+        for middle, size in ((x, grid.width), (y, grid.height))
+    )
+    area = Window(left, top, left + WORK_AREA_SIDE, top + WORK_AREA_SIDE)
+    return area.aligned(SQUARE).clipped(grid)
+
+
+class Preview:
+    """For one thread. A cancelled step loses nothing: what is left to write stays marked."""
+
+    def __init__(self, dem: Dem, surface: Dem | None, area: Window, folder: Path) -> None:
+        self.area, self._folder = area, folder
+        self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))
+        self.plan = Plan.empty(dem.ground, 0, surface and resampled(surface, dem))
+        self.heights = WorkingRaster(folder / "preview.tif", self._layout)
+        self.changes: WorkingRaster | None = None
+        self._shows_edits = True
+        self._squares = area.coarsened(SQUARE)
+        self._is_stale = np.ones(self._squares.shape, bool)
+        self._volumes = np.zeros((2, *self._squares.shape))
+        self._written: list[Window] = []
+        self._extremes = [(np.inf, -np.inf)]
+        self.deepest_change = 0.0
+
+    def close(self) -> None:
+        for raster in filter(None, (self.heights, self.changes)):
+            raster.close()
+
+    def revise(self, edits: Edits, removed: Sequence[int], work: Work) -> None:
+        self.plan, boxes = self.plan.revised(edits, removed, work)
+        self._mark(boxes)
+
+    def show(self, *, edits: bool, changes: bool) -> None:
+        """Whether the heights include the edits, and whether their difference is kept too."""
+        needs_changes = changes and self.changes is None
+        if needs_changes:
+            self.changes = WorkingRaster(self._folder / "changes.tif", self._layout)
+        if needs_changes or edits != self._shows_edits:
+            self._shows_edits = edits
+            self._mark(self.plan.works.reach[self.plan.works.is_applied])
+
+    def refresh(self, work: Work) -> None:
+        work.map(lambda squares: self._write(squares, work), [*self._stale_parts(self._squares)])
+
+    def take_written(self) -> list[Window]:
+        """The windows that have been written since this was last asked."""
+        written, self._written = self._written, []
+        return written
+
+    @property
+    def volumes(self) -> Volumes:
+        return Volumes(*self._volumes.reshape(2, -1).sum(axis=1).tolist())
+
+    @property
+    def height_range(self) -> tuple[float, float]:
+        """Of all that has been shown, and never empty."""
+        low, high = float(min(self._extremes)[0]), float(max(high for _, high in self._extremes))
+        self._extremes = [(low, high)]
+        return (low, high) if low < high else (low, low + 1) if low == high else (0, 1)
+
+    def figures(self, id_: int, work: Work) -> Figures | None:
+        plan = self.plan
+        rows = np.flatnonzero((plan.works.id == id_) & plan.works.is_applied)
+        if not len(rows):
+            return None
+        tally, reach = Tally(plan.works, plan.ground), Window.around(plan.works.reach[rows])
+        tiles = reach.clipped(plan.ground.grid.window).tiles(1024, 1024)
+        work.map(lambda tile: plan.heights(tile, work, tally.witness(tile)).size, tiles)
+        return tally.figures(rows)[id_]
+
+    def _mark(self, boxes: Floats) -> None:
+        squares = self._squares
+        sides = np.hstack([np.floor(boxes[:, :2] / SQUARE), np.ceil(boxes[:, 2:] / SQUARE)])
+        sides = sides.clip(squares[:2] * 2, squares[2:] * 2).astype(int)
+        for box in sides.tolist():
+            self._is_stale[Window(*box).within(squares)] = True
+
+    def _stale_parts(self, squares: Window) -> Iterator[Window]:
+        """Rectangles of squares, mostly stale and not too large, that hold all the stale ones."""
+        is_stale = self._is_stale[squares.within(self._squares)]
+        rows, cols = (np.flatnonzero(is_stale.any(axis=axis)).tolist() for axis in (1, 0))
+        if not rows:
+            return
+        part = Window(cols[0], rows[0], cols[-1] + 1, rows[-1] + 1).shifted(*squares[:2])
+        if part.cells <= min(_SQUARES_AT_ONCE, 2 * np.count_nonzero(is_stale) + 16):
+            yield part
+        elif part.width > 4 * part.height or part.height == 1:
+            yield from self._stale_parts(part._replace(right=part.left + part.width // 2))
+            yield from self._stale_parts(part._replace(left=part.left + part.width // 2))
+        else:
+            yield from self._stale_parts(part._replace(bottom=part.top + part.height // 2))
+            yield from self._stale_parts(part._replace(top=part.top + part.height // 2))
+
+    def _write(self, squares: Window, work: Work) -> None:
+        window = squares.refined(SQUARE).clipped(self.area)
+        before, after = self.plan.before_and_after(window, work)
+        place = window.shifted(-self.area.left, -self.area.top)
+        self.heights.write(place, after if self._shows_edits else before)
+        if self.changes is not None:
+            change = after - before
+            self.changes.write(place, np.where(change == 0, np.nan, change))
+            self.deepest_change = np.fmax.reduce(np.abs(change), None, initial=self.deepest_change)
+        rows, cols = squares.within(self._squares)
+        is_reached = after is not before
+        ground = self.plan.ground
+        self._volumes[:, rows, cols] = is_reached and volumes_by_square(before, after, window, ground)
+        sample = after[::3, ::3]
+        self._extremes.append(
+            (np.fmin.reduce(sample, None, initial=np.inf), np.fmax.reduce(sample, None, initial=-np.inf))
+        )
+        self._is_stale[rows, cols] = False
+        self._written.append(window)

@@ -19,8 +19,13 @@ class TerrainSmith:
             QgsApplication.processingRegistry().addProvider(self._provider)
 
     def initGui(self) -> None:
+        from .desktop import Desktop
+
         self.initProcessing()
+        self.desktop = Desktop(self._iface)
 
     def unload(self) -> None:
+        if desktop := vars(self).pop("desktop", None):
+            desktop.remove()
         QgsApplication.processingRegistry().removeProvider(self._provider)
         self._provider = None

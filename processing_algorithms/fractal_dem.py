@@ -90,10 +90,11 @@ class FractalDem(Algorithm):
         from .layers.rasters import wkt_of
 
         fractal = Fractal(
-            *map(arguments.value, (METHOD, HURST, MIN_HEIGHT, MAX_HEIGHT)),
+            **{
+                s.column: arguments.value(s) for s in (METHOD, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE)
+            },
             seed=arguments.seed(),
-            style=arguments.value(STYLE),
-            corner_heights=_corner_heights(arguments),
+            corner_heights=parse_corners(arguments.raw("CORNER_HEIGHTS")),
         )
         if fractal.max_height < fractal.min_height:
             raise TerrainError(tr("MAX_HEIGHT is below MIN_HEIGHT. Swap them."))
@@ -131,15 +132,12 @@ class FractalDem(Algorithm):
         return self.parameterAsExtentCrs(arguments.values, "EXTENT", arguments.context)
 
 
-def _corner_heights(arguments: Arguments) -> tuple[float, ...]:
-    given = arguments.raw("CORNER_HEIGHTS") or []
-    if not isinstance(given, list | tuple):
-        given = re.findall(r"[^\s,;\[\]]+", str(given))
-    if len(given) not in (0, 4):
+def parse_corners(given: object) -> tuple[float, ...]:
+    texts = re.findall(r"[^\s,;\[\]()]+", str(given or ""))
+    if len(texts) not in (0, 4):
         raise TerrainError(
             tr("CORNER_HEIGHTS needs four numbers with decimal points, and has {count}.").format(
-                count=len(given)
+                count=len(texts)
             )
         )
-    corner = replace(MIN_HEIGHT, name="CORNER_HEIGHTS")
-    return tuple(replace(arguments, values={corner.name: each}).value(corner) for each in given)
+    return tuple(replace(MIN_HEIGHT, name="CORNER_HEIGHTS").resolve(text) for text in texts)

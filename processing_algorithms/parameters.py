@@ -108,11 +108,7 @@ class Arguments:
         return None if QgsVariantUtils.isNull(value) else value
 
     def value(self, setting: Setting) -> Any:
-        try:
-            value = setting.parse(self.raw(setting.name))
-        except TerrainError as error:
-            raise TerrainError(f"{setting.name}: {error}") from None
-        return setting.default if value is None else value
+        return setting.resolve(self.raw(setting.name))
 
     def seed(self) -> int:
         seed = self.value(SEED)

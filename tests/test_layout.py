@@ -33,8 +33,18 @@ def test_imports_run_downward_only(rank):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.level:
                 base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-                files = [base / f"{alias.name}.py" for alias in node.names] if base.is_dir() else [base.with_suffix(".py")]
+                files = (
+                    [base / f"{alias.name}.py" for alias in node.names]
+                    if base.is_dir()
+                    else [base.with_suffix(".py")]
+                )
                 assert all(RANK[file] <= rank for file in files), f"{path} imports upward"
             elif isinstance(node, ast.Import | ast.ImportFrom):
-                names = [node.module] if isinstance(node, ast.ImportFrom) else [a.name for a in node.names]
-                assert {name.split(".")[0] for name in names} <= libraries | sys.stdlib_module_names, path
+                names = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [a.name for a in node.names]
+                )
+                assert {
+                    name.split(".")[0] for name in names
+                } <= libraries | sys.stdlib_module_names, path

@@ -83,7 +83,7 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def take(self: AnyTable, rows: Ints | Bools) -> AnyTable:
+    def take(self: AnyTable, rows: Ints | Bools | slice) -> AnyTable:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
     def put(self: AnyTable, rows: Ints | Bools, source: AnyTable) -> None:

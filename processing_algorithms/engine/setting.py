@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from .errors import TerrainError
 from .limits import MAX_HEIGHT
@@ -41,6 +42,14 @@ class Setting:
         if value is None or value == "":
             return None
         return self._option(str(value)) if self.options else self._number(value)
+
+    def resolve(self, value: object) -> Any:
+        """As `parse`, but with the default for a blank, and errors that name the setting."""
+        try:
+            parsed = self.parse(value)
+        except TerrainError as error:
+            raise TerrainError(f"{self.name}: {error}") from None
+        return self.default if parsed is None else parsed
 
     def _option(self, text: str) -> str:
         for option, label in self.options.items():

@@ -61,7 +61,7 @@ class EditRun:
             )
         with ExitStack() as cleanup:
             dem = cleanup.enter_context(self.dem.opened(work))
-            surface = self.surface and cleanup.enter_context(self.surface.opened(work))
+            surface = cleanup.enter_context(self.surface.opened(work)) if self.surface else None
             inputs = [*dem.files(), *(surface.files() if surface else []), *self.feature_files]
             staging = cleanup.enter_context(Staging(inputs))
             if self.report:

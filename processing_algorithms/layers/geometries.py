@@ -40,7 +40,7 @@ _PLAIN_TYPES = {
 
 
 class Placement:
-    """Brings one layer's geometries onto a grid. If either has no CRS, it is taken to be the other's."""
+    """Brings one layer's geometries onto a grid. One without a CRS is taken to have the other's."""
 
     def __init__(
         self, crs: QgsCoordinateReferenceSystem, grid: Grid, context: QgsCoordinateTransformContext
@@ -48,7 +48,9 @@ class Placement:
         _, a, b, _, c, d = grid.transform
         self._tolerance = self._own_tolerance = _TOLERANCE * abs(a * d - b * c) ** 0.5
         self._transform = QgsCoordinateTransform(
-            crs.horizontalCrs(), QgsCoordinateReferenceSystem.fromWkt(grid.crs).horizontalCrs(), context
+            crs.horizontalCrs(),
+            QgsCoordinateReferenceSystem.fromWkt(grid.crs).horizontalCrs(),
+            context,
         )
         self._is_moved = self._transform.isValid() and not self._transform.isShortCircuited()
         self._nearby = None
@@ -66,7 +68,7 @@ class Placement:
         plain = [data if data[1:5] in _PLAIN_TYPES else self._straightened(data) for data in wkb]
         with np.errstate(invalid="ignore"):
             shapes = shapely.from_wkb(objects(plain), on_invalid="ignore")
-        for row in np.flatnonzero(shapely.is_missing(shapes)):
+        for row in np.flatnonzero(shapely.is_missing(shapes)).tolist():
             shapes[row] = shapely.from_wkb(
                 self._straightened(wkb[row], mend=True), on_invalid="ignore"
             )
@@ -74,7 +76,7 @@ class Placement:
         return shapes
 
     def moved(self, shapes: Objects) -> Objects:
-        """Long edges get vertices so that they can bend. None stands for a shape far from the DEM."""
+        """Long edges get vertices so that they can bend. A shape far from the DEM becomes None."""
         if not self._is_moved or not len(shapes):
             return shapes
         shapes = shapes.copy()

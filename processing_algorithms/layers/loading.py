@@ -9,7 +9,6 @@ from typing import ClassVar
 from qgis.core import (
     QgsLayerTree,
     QgsLayerTreeGroup,
-    QgsVectorLayer,
     QgsMapLayer,
     QgsProcessingContext,
     QgsProcessingFeedback,
@@ -17,6 +16,7 @@ from qgis.core import (
     QgsProject,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorLayer,
 )
 from qgis.PyQt import sip
 

@@ -32,6 +32,7 @@ from ..engine.rasters.staging import Staging
 from ..engine.translation import tr
 from ..engine.units import Unit, Units
 from ..engine.work import Work
+from .blocks import heights_of
 
 _PICTURE_TYPES = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
 
@@ -46,7 +47,8 @@ class Outline(NamedTuple):
     grid: Grid
     scale: GroundScale
     units: Units
-    has_overviews: bool
+    has_overviews: bool = False
+    is_plain: bool = False  # whether QGIS's first band is these very heights, with these voids
 
     @property
     def cell(self) -> float:
@@ -56,7 +58,9 @@ class Outline(NamedTuple):
     def local_crs(self) -> QgsCoordinateReferenceSystem:
         """In metres, and true to scale in the middle of the DEM, which must have a CRS."""
         own = QgsCoordinateReferenceSystem.fromWkt(self.grid.crs).horizontalCrs()
-        to_degrees = QgsCoordinateTransform(own, own.toGeographicCrs(), QgsCoordinateTransformContext())
+        to_degrees = QgsCoordinateTransform(
+            own, own.toGeographicCrs(), QgsCoordinateTransformContext()
+        )
         middle = to_degrees.transform(QgsRectangle(*self.grid.extent()).center())
         return QgsCoordinateReferenceSystem.fromProj(
             f"+proj=aeqd +lat_0={middle.y():.4f} +lon_0={middle.x():.4f} +datum=WGS84 +units=m"
@@ -127,10 +131,12 @@ class RasterSnapshot:
         """Reads no cells."""
         if self._provider is None:
             with Dem(self.source) as dem:
-                return Outline(dem.grid, dem.ground.scale, dem.units, dem.has_overviews)
+                return Outline(
+                    dem.grid, dem.ground.scale, dem.units, dem.has_overviews, dem.is_plain
+                )
         grid = self._provider_grid(self._provider)
         units = Units.of(length_unit(grid.crs), self.source.z_unit)
-        return Outline(grid, ground_scale(grid), units, has_overviews=False)
+        return Outline(grid, ground_scale(grid), units)
 
     def _provider_grid(self, provider: QgsRasterDataProvider) -> Grid:
         box, width, height = provider.extent(), provider.xSize(), provider.ySize()
@@ -154,7 +160,6 @@ class RasterSnapshot:
                 )
                 if not block.isValid():
                     raise TerrainError(tr("“{name}” cannot be read.").format(name=self.source.name))
-                heights = np.ma.asarray(block.as_numpy(use_masking=True)).astype(layout.dtype)
-                output.write(window, heights.filled(np.nan))
+                output.write(window, heights_of(block).astype(layout.dtype))
             output.finish(work)
             staging.publish()

@@ -33,7 +33,7 @@ _NOTHING_DONE = Figures(None, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class ReportOutput:
-    """A file is staged like the rasters. A scratch layer or a table is written once they are done."""
+    """A file is staged like the rasters. A scratch layer or a table is written after them."""
 
     def __init__(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from qgis.core import (
@@ -18,6 +19,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QPainter
 
 from ..engine.translation import tr
+from .blocks import heights_of
 
 ROLE_PROPERTY = "terrain_smith/role"  # set on layers that only help to show another
 
@@ -30,18 +32,15 @@ HEIGHT_COLOURS = (
     (1.0, "#fbf8f4"),
 )
 CUT_COLOUR, FILL_COLOUR = "#d7301f", "#1f66c1"
-_SAMPLE_SIZE = 250_000
+_SAMPLE_SIDE = 500
 
 
 def height_range(layer: QgsRasterLayer, band: int = 1) -> tuple[float, float]:
     """From a sample, and never empty. Asking QGIS for statistics would write beside the file."""
-    import numpy as np
-
-    side = int(_SAMPLE_SIZE**0.5)
-    width, height = (min(cells, side) or side for cells in (layer.width(), layer.height()))
+    width, height = (min(cells, _SAMPLE_SIDE) for cells in (layer.width(), layer.height()))
     block = layer.dataProvider().block(band, layer.extent(), width, height)
-    heights = np.ma.compressed(block.as_numpy(use_masking=True)) if block.isValid() else np.empty(0)
-    heights = heights[np.abs(heights.astype(float)) < 1e30]
+    heights = heights_of(block)
+    heights = heights[heights > -math.inf]  # which NaN is not
     low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 0.0)
     return low, high if high > low else low + 1
 
@@ -95,13 +94,30 @@ def shade(layer: QgsRasterLayer, band: int = 1, z_factor: float = 1) -> None:
     layer.brightnessFilter().setBrightness(45)  # level ground keeps nearly its own colour
     layer.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
     _resample_smoothly(layer)
-    layer.setCustomProperty(ROLE_PROPERTY, "shading")
+
+
+def darken_slopes(layer: QgsRasterLayer, band: int, z_factor: float) -> None:
+    """Makes a layer turn steep ground under it to rock: a hillshade lit from straight above."""
+    shade(layer, band, z_factor)
+    layer.renderer().setAltitude(90)
+    layer.brightnessFilter().setBrightness(0)
+    layer.setOpacity(0.7)
 
 
 def open_unstyled(source: str, name: str, provider: str = "gdal") -> QgsRasterLayer:
     options = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
     return QgsRasterLayer(source, name, provider, options)
+
+
+def private_copy(layer: QgsRasterLayer, band: int) -> QgsRasterLayer:
+    """A layer of the same heights, which can be styled without touching the user's."""
+    copy = open_unstyled(layer.source(), layer.name(), layer.providerType())
+    copy.setCrs(layer.crs())
+    theirs, ours = layer.dataProvider(), copy.dataProvider()
+    ours.setUserNoDataValue(band, theirs.userNoDataValues(band))
+    ours.setUseSourceNoDataValue(band, theirs.useSourceNoDataValue(band))
+    return copy
 
 
 def style_as_relief(layer: QgsRasterLayer) -> None:
@@ -115,6 +131,7 @@ def style_as_relief(layer: QgsRasterLayer) -> None:
     shading = open_unstyled(layer.source(), tr("{name} (shading)").format(name=layer.name()))
     shading.setCrs(layer.crs())
     shade(shading)
+    shading.setCustomProperty(ROLE_PROPERTY, "shading")
     project.addMapLayer(shading, False)
     node.parent().insertLayer(node.parent().children().index(node), shading).setExpanded(False)
 

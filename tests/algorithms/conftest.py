@@ -32,7 +32,9 @@ def dem(in_own_folder, tmp_path, ground):
 
 @pytest.fixture
 def pad(in_own_folder, tmp_path):
-    return write_edits(tmp_path / "pad.gpkg", [placed(shapely.box(30.2, 20.2, 60.2, 50.2))], z=[110.0])
+    return write_edits(
+        tmp_path / "pad.gpkg", [placed(shapely.box(30.2, 20.2, 60.2, 50.2))], z=[110.0]
+    )
 
 
 @pytest.fixture

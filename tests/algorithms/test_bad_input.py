@@ -38,7 +38,9 @@ def test_a_bad_value_is_named_with_its_feature(refused, dem, columns, message):
 def test_overrides_are_checked_like_fields(refused, dem, pad):
     given = {"INPUT": dem, "EDITS": pad, "HEIGHT": 1}
     refused("Feature 1.*WIDTH: -110 is out", **given, WIDTH=QgsProperty.fromExpression("-z"))
-    refused("Feature 1.*WIDTH: Cannot convert", **given, WIDTH=QgsProperty.fromExpression("2 * 'a'"))
+    refused(
+        "Feature 1.*WIDTH: Cannot convert", **given, WIDTH=QgsProperty.fromExpression("2 * 'a'")
+    )
     refused("WIDTH: .*no field “wide”", **given, WIDTH=QgsProperty.fromField("wide"))
 
 
@@ -49,13 +51,24 @@ def test_a_switched_off_feature_may_be_unfinished(dem):
 
 def test_a_surface_that_misses_the_footprint_names_the_feature(refused, dem, pad):
     elsewhere = write_dem("far.tif", hills((9, 9)), (0, 1, 0, 9, 0, -1))
-    refused("Feature 1.*SURFACE has no heights", INPUT=dem, EDITS=pad, TARGET="surface", SURFACE=elsewhere)
+    refused(
+        "Feature 1.*SURFACE has no heights",
+        INPUT=dem,
+        EDITS=pad,
+        TARGET="surface",
+        SURFACE=elsewhere,
+    )
 
 
 @pytest.mark.parametrize("crs", ["EPSG:32633", "EPSG:4326"])
 def test_edits_far_from_the_dem_show_both_extents_and_crss(refused, dem, crs):
     edits = write_edits("e.gpkg", [shapely.box(-70, 1, -69, 2)], crs)
-    refused(f"anywhere near.*500000 to 500100.*32633.*-70 to -69.*{crs}", INPUT=dem, EDITS=edits, HEIGHT=1)
+    refused(
+        f"anywhere near.*500000 to 500100.*32633.*-70 to -69.*{crs}",
+        INPUT=dem,
+        EDITS=edits,
+        HEIGHT=1,
+    )
 
 
 def test_no_input_is_ever_overwritten(refused, dem, pad):
@@ -63,7 +76,12 @@ def test_no_input_is_ever_overwritten(refused, dem, pad):
     gdal.BuildVRT("inner.vrt", [dem]).Close()
     gdal.BuildVRT("outer.vrt", ["inner.vrt"]).Close()
     given = {"INPUT": dem, "EDITS": pad, "HEIGHT": 1}
-    for change in ({"OUTPUT": dem}, {"DIFFERENCE": "alias.tif"}, {"REPORT": pad}, {"INPUT": "outer.vrt", "OUTPUT": dem}):
+    for change in (
+        {"OUTPUT": dem},
+        {"DIFFERENCE": "alias.tif"},
+        {"REPORT": pad},
+        {"INPUT": "outer.vrt", "OUTPUT": dem},
+    ):
         refused("would overwrite", **{**given, **change})
     refused("would overwrite", **given, REPORT=f"ogr:dbname='{pad}' table=\"edits\" (geom)")
     refused("other layers", **{**given, "EDITS": write_edits("e.gpkg", [SQUARE])}, OUTPUT=pad)
@@ -97,9 +115,17 @@ def test_an_unwritable_output_is_refused(refused, dem, pad):
 
 @pytest.mark.parametrize("output", ["out.tif", "out.asc", "out.vrt"])
 def test_a_disk_that_fills_up_leaves_everything_as_it_was(refused, output):
-    dem, edits = write_dem("dem.tif", hills((600, 600))), write_edits("e.gpkg", [SQUARE.buffer(900)])
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000 if output == "out.asc" else 500_000, limits[1]))
+    dem, edits = (
+        write_dem("dem.tif", hills((600, 600))),
+        write_edits("e.gpkg", [SQUARE.buffer(900)]),
+    )
+    limits, handler = (
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN),
+    )
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, (3_000_000 if output == "out.asc" else 500_000, limits[1])
+    )
     try:
         refused("cannot be written", INPUT=dem, EDITS=edits, HEIGHT=1 / 3, OUTPUT=output)
     finally:

@@ -6,7 +6,6 @@ from qgis.core import (
     Qgis,
     QgsProcessingContext,
     QgsProcessingException,
-    QgsProject,
     QgsProperty,
     QgsVectorLayer,
 )
@@ -29,9 +28,21 @@ def test_edits_across_tile_borders_match_brute_force_with_their_volumes():
     shape = turned_pad(random, 4096, 18, 60, 25)
     edits = write_edits("e.gpkg", [placed(shape)])
     results = run(
-        "editdem", INPUT=write_dem("dem.tif", ground), EDITS=edits, HEIGHT=101, WIDTH=14, OUTPUT="out.tif", DIFFERENCE="d.tif"
+        "editdem",
+        INPUT=write_dem("dem.tif", ground),
+        EDITS=edits,
+        HEIGHT=101,
+        WIDTH=14,
+        OUTPUT="out.tif",
+        DIFFERENCE="d.tif",
     )
-    settings = {"target": "level", "height": 101, "operation": "both", "transition": "blend", "width": 14}
+    settings = {
+        "target": "level",
+        "height": 101,
+        "operation": "both",
+        "transition": "blend",
+        "width": 14,
+    }
     expected = ground.astype(float)
     near = {"geometry": shapely.affinity.translate(shape, -4000), **settings}
     expected[430:, 4000:] = brute_force(ground[430:, 4000:], [near])[0]
@@ -39,7 +50,9 @@ def test_edits_across_tile_borders_match_brute_force_with_their_volumes():
     np.testing.assert_allclose(read_dem("out.tif"), expected, rtol=0, atol=1e-3)
     np.testing.assert_allclose(read_dem("d.tif"), rise, rtol=0, atol=1e-3)
     volumes = [results[f"{name}_VOLUME"] for name in ("CUT", "FILL", "NET")]
-    assert volumes == pytest.approx([-rise[rise < 0].sum(), rise[rise > 0].sum(), rise.sum()], rel=1e-4)
+    assert volumes == pytest.approx(
+        [-rise[rise < 0].sum(), rise[rise > 0].sum(), rise.sum()], rel=1e-4
+    )
     assert gdal.Info("out.tif", format="json")["bands"][0]["block"] == [256, 256]
 
 
@@ -58,7 +71,11 @@ def test_options_can_be_overridden_per_feature(dem, ground):
 
 def test_order_and_switch_fields_decide_what_applies_last(dem):
     edits = write_edits(
-        "e.gpkg", [SQUARES[0]] * 4, ts_height=[1.0, 2.0, 3.0, 4.0], ts_order=[5, 6, 1, 9], ts_on=[1, None, 1, 0]
+        "e.gpkg",
+        [SQUARES[0]] * 4,
+        ts_height=[1.0, 2.0, 3.0, 4.0],
+        ts_order=[5, 6, 1, 9],
+        ts_on=[1, None, 1, 0],
     )
     assert edit(dem, edits)[45, 15] == 2
 
@@ -84,7 +101,9 @@ def test_invalid_geometries_follow_the_processing_setting(dem):
     assert (edit_checking(Qgis.InvalidGeometryCheck.NoCheck) == 0).sum() == 100 + 800
 
 
-@pytest.mark.parametrize("destination", ["TEMPORARY_OUTPUT", "report.gpkg", "report.shp", "report.csv"])
+@pytest.mark.parametrize(
+    "destination", ["TEMPORARY_OUTPUT", "report.gpkg", "report.shp", "report.csv"]
+)
 def test_the_report_has_every_feature_with_its_own_attributes_and_figures(destination):
     dem = write_dem("dem.tif", np.zeros((80, 100), np.float32))
     edits = write_edits(
@@ -95,11 +114,21 @@ def test_the_report_has_every_feature_with_its_own_attributes_and_figures(destin
         ts_trans=[None, None, "slope", None, None],
     )
     results = run("editdem", INPUT=dem, EDITS=edits, WIDTH=0, OUTPUT="out.tif", REPORT=destination)
-    report = results["REPORT"] if destination == "TEMPORARY_OUTPUT" else QgsVectorLayer(results["REPORT"])
+    report = (
+        results["REPORT"]
+        if destination == "TEMPORARY_OUTPUT"
+        else QgsVectorLayer(results["REPORT"])
+    )
     rows = {feature["name"]: feature for feature in report.getFeatures()}
     names = ["level", "cut", "fill", "net", "area", "cut_depth", "fill_depth"]
     assert [float(rows["b"][name]) for name in names] == [-3, 300, 0, -300, 100, 3, 0]
-    assert [row["status"] for row in rows.values()] == ["ok", "ok", "slope_runs_off_dem", "no_geometry", "off_dem"]
+    assert [row["status"] for row in rows.values()] == [
+        "ok",
+        "ok",
+        "slope_runs_off_dem",
+        "no_geometry",
+        "off_dem",
+    ]
     assert sum(float(row["net"]) for row in rows.values()) == pytest.approx(results["NET_VOLUME"])
 
 
@@ -107,6 +136,8 @@ def test_a_surface_on_another_grid_and_crs_is_resampled(dem, pad):
     row, col = np.indices((60, 70))
     # The same projection with its false easting 100 km further west.
     shifted = "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=600000 +datum=WGS84"
-    design = write_dem("design.tif", 0.5 * (col + 0.5) + row * 0, (600_000, 2, 0, 5_000_100, 0, -2), shifted)
+    design = write_dem(
+        "design.tif", 0.5 * (col + 0.5) + row * 0, (600_000, 2, 0, 5_000_100, 0, -2), shifted
+    )
     result = edit(dem, pad, TARGET="surface", SURFACE=design, HEIGHT=3)
     np.testing.assert_allclose(result[40, 31:60], 3 + 0.25 * (np.arange(31, 60) + 0.5), atol=1e-4)

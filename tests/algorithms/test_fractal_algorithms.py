@@ -10,17 +10,35 @@ from terrain_smith.processing_algorithms.engine.fractal.settings import METHOD
 
 
 def generated(width=130, height=70, **given):
-    run("fractaldem", **{"EXTENT": extent(width, height), "PIXEL_SIZE": 1, "SEED": 1, "OUTPUT": "out.tif", **given})
+    run(
+        "fractaldem",
+        **{
+            "EXTENT": extent(width, height),
+            "PIXEL_SIZE": 1,
+            "SEED": 1,
+            "OUTPUT": "out.tif",
+            **given,
+        },
+    )
     return read_dem("out.tif")
 
 
 def refined(heights, factor, **given):
-    run("refinedem", INPUT=write_dem("coarse.tif", heights), FACTOR=factor, SEED=1, OUTPUT="out.tif", **given)
+    run(
+        "refinedem",
+        INPUT=write_dem("coarse.tif", heights),
+        FACTOR=factor,
+        SEED=1,
+        OUTPUT="out.tif",
+        **given,
+    )
     return read_dem("out.tif")
 
 
 def block_means(heights, factor):
-    return heights.reshape(-1, factor, heights.shape[1] // factor, factor).mean(axis=(1, 3), dtype=float)
+    return heights.reshape(-1, factor, heights.shape[1] // factor, factor).mean(
+        axis=(1, 3), dtype=float
+    )
 
 
 @pytest.mark.parametrize("method", METHOD.options)
@@ -29,7 +47,11 @@ def test_a_dem_has_exactly_the_cells_and_heights_asked_for(method, size):
     heights = generated(*size, METHOD=method, MIN_HEIGHT=-20, MAX_HEIGHT=35.5)
     assert (heights.shape, heights.min(), heights.max()) == (size[::-1], -20, 35.5)
     layer = QgsRasterLayer("out.tif")
-    assert (layer.crs().authid(), layer.extent().xMinimum(), layer.extent().yMinimum()) == (UTM, EAST, NORTH)
+    assert (layer.crs().authid(), layer.extent().xMinimum(), layer.extent().yMinimum()) == (
+        UTM,
+        EAST,
+        NORTH,
+    )
 
 
 def test_a_blank_seed_is_picked_reported_and_kept_in_the_file():
@@ -37,7 +59,11 @@ def test_a_blank_seed_is_picked_reported_and_kept_in_the_file():
     assert np.array_equal(generated(SEED=seed), read_dem("first.tif"))
     assert not np.array_equal(generated(SEED=seed + 1), read_dem("first.tif"))
     metadata = gdal.Info("first.tif", format="json")["metadata"][""]
-    assert (metadata["SEED"], metadata["METHOD"], metadata["HURST"]) == (str(seed), "diamond_square", "0.8")
+    assert (metadata["SEED"], metadata["METHOD"], metadata["HURST"]) == (
+        str(seed),
+        "diamond_square",
+        "0.8",
+    )
 
 
 @pytest.mark.parametrize("corners", ["10, 200.5, -30, 4", "10 200.5 -30 4"])
@@ -97,7 +123,9 @@ def test_refining_keeps_means_nodata_lakes_and_plains(factor):
     fine = refined(coarse, factor)
     np.testing.assert_allclose(block_means(fine, factor), coarse, rtol=0, atol=1e-3)
     assert np.isnan(fine).sum() == 150 * factor**2
-    open_water = np.all([np.roll(coarse, (a, b), (0, 1)) == 1950 for a in (-1, 0, 1) for b in (-1, 0, 1)], axis=0)
+    open_water = np.all(
+        [np.roll(coarse, (a, b), (0, 1)) == 1950 for a in (-1, 0, 1) for b in (-1, 0, 1)], axis=0
+    )
     assert np.all(fine[open_water.repeat(factor, 0).repeat(factor, 1)] == 1950)
     assert np.abs(np.diff(fine[:, 85 * factor :], 2)).max() < 0.005
 

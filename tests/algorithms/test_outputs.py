@@ -2,12 +2,10 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 import shapely
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterFileWriter, QgsRasterLayer
-from support.arrays import hills
-from support.files import EAST, NORTH, UTM, edit, placed, read_dem, run, write_dem, write_edits
+from support.files import EAST, NORTH, edit, read_dem, run, write_dem, write_edits
 
 
 def test_every_format_that_qgis_offers_holds_the_heights_or_is_refused(ground, pad, tmp_path):
@@ -52,7 +50,9 @@ def test_writing_over_a_loaded_layer_leaves_no_stale_statistics_or_overviews(dem
 
 
 def test_an_output_does_not_take_the_projection_file_of_a_shapefile_of_its_name(refused, dem):
-    edits = write_edits("site.shp", [shapely.box(15, 45.153, 15.001, 45.154)], "EPSG:4326", "ESRI Shapefile")
+    edits = write_edits(
+        "site.shp", [shapely.box(15, 45.153, 15.001, 45.154)], "EPSG:4326", "ESRI Shapefile"
+    )
     refused("would overwrite.*site.prj", INPUT=dem, EDITS=edits, HEIGHT=1, OUTPUT="site.asc")
 
 
@@ -71,8 +71,12 @@ def test_a_virtual_output_moves_with_its_source_and_can_be_edited_again(tmp_path
 
 
 def test_a_virtual_output_of_a_vast_mosaic_stores_only_what_changed(dem, ground, pad):
-    gdal.BuildVRT("vast.vrt", [dem], outputBounds=(EAST, NORTH, EAST + 200_000, NORTH + 200_000)).Close()
+    gdal.BuildVRT(
+        "vast.vrt", [dem], outputBounds=(EAST, NORTH, EAST + 200_000, NORTH + 200_000)
+    ).Close()
     run("editdem", INPUT="vast.vrt", EDITS=pad, HEIGHT=1, WIDTH=5, OUTPUT="out.vrt")
     assert sum(path.stat().st_size for path in Path("out.vrt.patches").iterdir()) < 600_000
     with gdal.Open("out.vrt") as result:
-        assert np.array_equal(result.ReadAsArray(0, 199_920, 100, 80), edit(dem, pad, HEIGHT=1, WIDTH=5))
+        assert np.array_equal(
+            result.ReadAsArray(0, 199_920, 100, 80), edit(dem, pad, HEIGHT=1, WIDTH=5)
+        )

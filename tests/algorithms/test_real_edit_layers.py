@@ -1,7 +1,5 @@
 """The same edits give the same result however they were saved."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import shapely
@@ -25,6 +23,7 @@ def text_of(*points, z=""):
 
 
 CORNERS = SQUARE.exterior.coords
+INNER = text_of((40, 30), (50, 30), (50, 40), (40, 30))
 
 
 @pytest.mark.parametrize(
@@ -38,14 +37,20 @@ CORNERS = SQUARE.exterior.coords
     ],
 )
 def test_file_formats_with_settings_as_people_type_them(dem, ground, name, options):
-    source = write_edits("e.gpkg", [placed(RING)], TS_TARGET=[" Offset "], ts_height=[" +2.5 "], ts_width=[""])
+    source = write_edits(
+        "e.gpkg", [placed(RING)], TS_TARGET=[" Offset "], ts_height=[" +2.5 "], ts_width=[""]
+    )
     gdal.VectorTranslate(name, source, options=options).Close()
-    np.testing.assert_allclose(edit(dem, name), edited(ground, [RING], target="offset", height=2.5), atol=1e-3)
+    np.testing.assert_allclose(
+        edit(dem, name), edited(ground, [RING], target="offset", height=2.5), atol=1e-3
+    )
 
 
 def test_a_drawing_without_a_crs_is_taken_to_be_in_the_dems(dem, ground):
     drawing = write_edits("e.dxf", [placed(RING)], crs=None, driver="DXF")
-    np.testing.assert_allclose(edit(dem, drawing, HEIGHT=5), edited(ground, [RING], height=5), atol=1e-3)
+    np.testing.assert_allclose(
+        edit(dem, drawing, HEIGHT=5), edited(ground, [RING], height=5), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,13 +61,16 @@ def test_a_drawing_without_a_crs_is_taken_to_be_in_the_dems(dem, ground):
         f"POLYGON (({text_of(*np.repeat(CORNERS, 3, axis=0))}))",
         f"POLYGON (({text_of(*CORNERS[:-1])}))",
         f"CURVEPOLYGON (COMPOUNDCURVE (({text_of(*CORNERS)})))",
-        f"MULTIPOLYGON ((({text_of(*CORNERS)})), (({text_of((40, 30), (50, 30), (50, 40), (40, 30))})))",
-        f"GEOMETRYCOLLECTION (POINT ({text_of((40, 30))}), GEOMETRYCOLLECTION (POLYGON (({text_of(*CORNERS)}))))",
+        f"MULTIPOLYGON ((({text_of(*CORNERS)})), (({INNER})))",
+        f"GEOMETRYCOLLECTION (POINT ({text_of((40, 30))}), "
+        f"GEOMETRYCOLLECTION (POLYGON (({text_of(*CORNERS)}))))",
         f"TIN ((({text_of(*CORNERS[:3], CORNERS[0])})), (({text_of(*CORNERS[2:], CORNERS[2])})))",
     ],
     ids=["m", "zm", "repeats", "unclosed", "compound", "overlapping parts", "collection", "tin"],
 )
-@pytest.mark.parametrize("crs", [UTM, "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000.00001 +datum=WGS84"])
+@pytest.mark.parametrize(
+    "crs", [UTM, "+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000.00001 +datum=WGS84"]
+)
 def test_odd_geometries_beside_empty_and_missing_ones(dem, ground, wkt, crs):
     from qgis.core import QgsProcessingContext
 
@@ -73,9 +81,15 @@ def test_odd_geometries_beside_empty_and_missing_ones(dem, ground, wkt, crs):
 
 def test_a_circle_stays_round():
     dem = write_dem("dem.tif", np.zeros((80, 100), "f4"))
-    edits = write_edits("e.gpkg", [f"CURVEPOLYGON (CIRCULARSTRING ({text_of((30, 40), (70, 40), (30, 40))}))"])
+    edits = write_edits(
+        "e.gpkg", [f"CURVEPOLYGON (CIRCULARSTRING ({text_of((30, 40), (70, 40), (30, 40))}))"]
+    )
     x, y = centres((80, 100))
-    np.testing.assert_allclose(edit(dem, edits, HEIGHT=10, WIDTH=10), (30 - np.hypot(x - 50, y - 40)).clip(0, 10), atol=1e-3)
+    np.testing.assert_allclose(
+        edit(dem, edits, HEIGHT=10, WIDTH=10),
+        (30 - np.hypot(x - 50, y - 40)).clip(0, 10),
+        atol=1e-3,
+    )
 
 
 @pytest.mark.parametrize("half_span", [1, 170])
@@ -83,7 +97,9 @@ def test_a_long_edge_bends_when_it_is_reprojected(half_span):
     dem = write_dem("dem.tif", np.zeros((80, 100), "f4"))
     to_degrees = osr.CoordinateTransformation(reference(UTM), reference("EPSG:4326"))
     _, parallel, _ = to_degrees.TransformPoint(EAST, NORTH + 40)
-    edits = write_edits("e.gpkg", [shapely.box(15 - half_span, 40, 15 + half_span * 0.9, parallel)], "EPSG:4326")
+    edits = write_edits(
+        "e.gpkg", [shapely.box(15 - half_span, 40, 15 + half_span * 0.9, parallel)], "EPSG:4326"
+    )
     np.testing.assert_allclose(edit(dem, edits, HEIGHT=10, WIDTH=10)[35, :10], 5.5, atol=0.005)
 
 

@@ -7,9 +7,19 @@ import numpy as np
 import pytest
 import shapely
 from osgeo import gdal
-from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsRasterLayer, QgsRasterRange
+from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsRasterRange
 from support.arrays import edited, hills
-from support.files import EAST, NORTH, UTM, edit, placed, read_dem, reference, run, write_dem, write_edits
+from support.files import (
+    EAST,
+    NORTH,
+    UTM,
+    edit,
+    placed,
+    read_dem,
+    run,
+    write_dem,
+    write_edits,
+)
 from support.log import snapshot
 
 GROUND = hills((80, 100)).round()
@@ -42,7 +52,12 @@ def crs_on_layer():
 
 def mosaic():
     halves = [
-        write_dem(f"{x}.tif", voided(-9)[:, x : x + 50], (EAST + x, 1, 0, NORTH + 80, 0, -1), NoDataValue=-9)
+        write_dem(
+            f"{x}.tif",
+            voided(-9)[:, x : x + 50],
+            (EAST + x, 1, 0, NORTH + 80, 0, -1),
+            NoDataValue=-9,
+        )
         for x in (0, 50)
     ]
     gdal.BuildVRT("a.vrt", halves).Close()
@@ -71,8 +86,12 @@ SAVED = {
     "uint16": lambda: write_dem("a.tif", voided(0, np.uint16), NoDataValue=0),
     "byte": lambda: write_dem("a.tif", voided(255, np.uint8), NoDataValue=255),
     "int32": lambda: write_dem("a.tif", voided(-(2**31), np.int32), NoDataValue=-(2**31)),
-    "float64": lambda: write_dem("a.tif", voided(np.finfo(float).min, float), NoDataValue=np.finfo(float).min),
-    "scaled": lambda: write_dem("a.tif", ((voided(50) - 50) * 10).astype("i2"), NoDataValue=0, Scale=0.1, Offset=50),
+    "float64": lambda: write_dem(
+        "a.tif", voided(np.finfo(float).min, float), NoDataValue=np.finfo(float).min
+    ),
+    "scaled": lambda: write_dem(
+        "a.tif", ((voided(50) - 50) * 10).astype("i2"), NoDataValue=0, Scale=0.1, Offset=50
+    ),
     "declared nan": lambda: write_dem("a.tif", voided(np.nan), NoDataValue=np.nan),
     "undeclared nan": lambda: write_dem("a.tif", voided(np.nan)),
     "rounded lowest": lambda: write_dem("a.tif", voided(LOWEST), NoDataValue=-3.40282e38),
@@ -81,8 +100,12 @@ SAVED = {
     "crs on layer": crs_on_layer,
     "no crs": lambda: write_dem("a.tif", voided(np.nan), crs=""),
     "compound crs": lambda: write_dem("a.tif", voided(np.nan), crs="EPSG:32633+5773"),
-    "custom crs": lambda: write_dem("a.tif", voided(np.nan), crs="+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000 +datum=WGS84"),
-    "point cells": lambda: write_dem("a.tif", voided(np.nan), prepare=lambda d: d.SetMetadataItem("AREA_OR_POINT", "Point")),
+    "custom crs": lambda: write_dem(
+        "a.tif", voided(np.nan), crs="+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500000 +datum=WGS84"
+    ),
+    "point cells": lambda: write_dem(
+        "a.tif", voided(np.nan), prepare=lambda d: d.SetMetadataItem("AREA_OR_POINT", "Point")
+    ),
     "compressed strips": saved_as("a.tif", "GTiff", "COMPRESS=DEFLATE"),
     "cog": saved_as("a.tif", "COG"),
     "ascii": saved_as("a.asc", "AAIGrid"),
@@ -116,7 +139,8 @@ def test_measuring_and_refining_give_the_same_results(kind):
 
 
 @pytest.mark.parametrize(
-    ("kind", "dtype"), [("int16", "f4"), ("uint16", "f4"), ("int32", "f8"), ("float64", "f8"), ("scaled", "f8")]
+    ("kind", "dtype"),
+    [("int16", "f4"), ("uint16", "f4"), ("int32", "f8"), ("float64", "f8"), ("scaled", "f8")],
 )
 def test_the_output_has_the_smallest_float_type_that_is_exact(kind, dtype, pad):
     assert edit(SAVED[kind](), pad, HEIGHT=1).dtype == dtype
@@ -131,7 +155,10 @@ def test_the_output_keeps_the_layers_crs_and_point_cells(pad):
     assert QgsRasterLayer("out.tif").crs().authid() == UTM
     edit(SAVED["point cells"](), pad, HEIGHT=1)
     source, output = (gdal.Info(name, format="json") for name in ("a.tif", "out.tif"))
-    assert (output["geoTransform"], output["metadata"][""]) == (source["geoTransform"], source["metadata"][""])
+    assert (output["geoTransform"], output["metadata"][""]) == (
+        source["geoTransform"],
+        source["metadata"][""],
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,7 +176,9 @@ def test_a_rotated_grid_with_oblong_cells_is_edited_in_its_own_cells(pad):
     transform = (EAST, 0.8, 1.2, NORTH + 60, 0.6, -1.6)
     result = edit(write_dem("a.tif", GROUND * 0, transform), pad, HEIGHT=10, WIDTH=8)
     row, col = np.indices(GROUND.shape) + 0.5
-    distance = shapely.distance(PAD, shapely.points(0.8 * col + 1.2 * row, 60 + 0.6 * col - 1.6 * row))
+    distance = shapely.distance(
+        PAD, shapely.points(0.8 * col + 1.2 * row, 60 + 0.6 * col - 1.6 * row)
+    )
     np.testing.assert_allclose(result, 10 * (1 - distance / 8).clip(0), atol=1e-3)
 
 
@@ -168,8 +197,12 @@ def test_dted_is_edited_in_metres():
 
 def test_a_raster_that_is_not_a_file_is_edited_too(dem, pad, ground):
     uri = f"?crs={UTM}&extent={EAST},{NORTH},{EAST + 100},{NORTH + 80}&width=100&height=80"
-    layer = QgsRasterLayer(f'{uri}&formula="dem@1"*2&dem:uri={dem}&dem:provider=gdal', "twice", "virtualraster")
-    np.testing.assert_allclose(edit(layer, pad, HEIGHT=3), edited(ground * 2, [PAD], height=3), atol=1e-4)
+    layer = QgsRasterLayer(
+        f'{uri}&formula="dem@1"*2&dem:uri={dem}&dem:provider=gdal', "twice", "virtualraster"
+    )
+    np.testing.assert_allclose(
+        edit(layer, pad, HEIGHT=3), edited(ground * 2, [PAD], height=3), atol=1e-4
+    )
 
 
 def test_a_source_in_a_read_only_folder_is_only_read(tmp_path, pad):

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import shapely
 from osgeo import osr
-from support.arrays import mean_squares
 from support.files import edit, read_dem, reference, run, write_dem, write_edits
 from support.log import Log
 
@@ -24,11 +23,15 @@ def test_a_mound_at_sixty_north_has_its_true_width_and_volume_on_any_grid(crs, t
     dem = write_dem("dem.tif", FLAT, (x - 150 * cell, cell, 0, y + 150 * cell, 0, -cell), crs)
     edits = write_edits("e.gpkg", [shapely.Point(0, 0)], LOCAL)
     given = {"HEIGHT": 30, "FOOTPRINT_WIDTH": 120, "WIDTH": 90, "TRANSITION": transition}
-    results = run("editdem", INPUT=dem, EDITS=edits, **given, OUTPUT="out.tif", REPORT="TEMPORARY_OUTPUT")
+    results = run(
+        "editdem", INPUT=dem, EDITS=edits, **given, OUTPUT="out.tif", REPORT="TEMPORARY_OUTPUT"
+    )
 
     row, col = np.indices(FLAT.shape).reshape(2, -1) - 149.5
     radius = np.hypot(*moved(np.column_stack([x + col * cell, y - row * cell]), crs, LOCAL).T)
-    np.testing.assert_allclose(read_dem("out.tif").ravel(), ((150 - radius) / 3).clip(0, 30), atol=0.03)
+    np.testing.assert_allclose(
+        read_dem("out.tif").ravel(), ((150 - radius) / 3).clip(0, 30), atol=0.03
+    )
     frustum = np.pi * 30 / 3 * (150**2 + 150 * 60 + 60**2)
     assert results["FILL_VOLUME"] == pytest.approx(frustum, rel=0.002)
     assert next(results["REPORT"].getFeatures())["fill"] == pytest.approx(frustum, rel=0.002)
@@ -36,9 +39,19 @@ def test_a_mound_at_sixty_north_has_its_true_width_and_volume_on_any_grid(crs, t
 
 def test_a_buffer_keeps_its_width_along_an_edit_that_spans_many_latitudes():
     dem = write_dem("dem.tif", np.zeros((400, 100), "f4"), (0, 0.1, 0, 70, 0, -0.1), "EPSG:4326")
-    result = edit(dem, write_edits("e.gpkg", [shapely.box(-5, 20, 2, 75)], "EPSG:4326"), HEIGHT=1, WIDTH=60_000)
+    result = edit(
+        dem,
+        write_edits("e.gpkg", [shapely.box(-5, 20, 2, 75)], "EPSG:4326"),
+        HEIGHT=1,
+        WIDTH=60_000,
+    )
     latitude = np.radians(70 - 0.1 * (np.arange(400) + 0.5))
-    metres = np.radians(0.35) * 6378137 * np.cos(latitude) / np.sqrt(1 - 0.00669438 * np.sin(latitude) ** 2)
+    metres = (
+        np.radians(0.35)
+        * 6378137
+        * np.cos(latitude)
+        / np.sqrt(1 - 0.00669438 * np.sin(latitude) ** 2)
+    )
     np.testing.assert_allclose((1 - result[:, 23]) * 60_000, metres, rtol=0.005)
 
 
@@ -49,13 +62,28 @@ def test_a_buffer_keeps_its_width_along_an_edit_that_spans_many_latitudes():
         ("EPSG:2263", {"UnitType": "meters"}, {}, 1 / US_FOOT, "Lengths in ftUS, heights in m"),
         ("EPSG:32618", {"UnitType": "ft"}, {}, 0.3048, "Lengths in m, heights in ft,"),
         ("EPSG:32618+6360", {}, {}, US_FOOT, "Lengths in m, heights in ftUS"),
-        ("EPSG:32618", {"UnitType": "m"}, {"Z_UNIT": "feet"}, 0.3048, "Lengths in m, heights in ft,"),
+        (
+            "EPSG:32618",
+            {"UnitType": "m"},
+            {"Z_UNIT": "feet"},
+            0.3048,
+            "Lengths in m, heights in ft,",
+        ),
     ],
 )
 def test_slopes_and_volumes_convert_heights_to_lengths(crs, band, given, factor, stated):
     dem, log = write_dem("dem.tif", FLAT, (600_000, 1, 0, 200_300, 0, -1), crs, **band), Log()
     edits = write_edits("e.gpkg", [shapely.box(599_000, 199_000, 600_100, 201_000)], crs)
-    results = run("editdem", log, INPUT=dem, EDITS=edits, HEIGHT=10, TRANSITION="slope", OUTPUT="out.tif", **given)
+    results = run(
+        "editdem",
+        log,
+        INPUT=dem,
+        EDITS=edits,
+        HEIGHT=10,
+        TRANSITION="slope",
+        OUTPUT="out.tif",
+        **given,
+    )
     height = 10 * factor
     assert read_dem("out.tif")[150, 104] == pytest.approx(10 - 4.5 / 3 / factor, abs=1e-4)
     assert results["FILL_VOLUME"] == pytest.approx(300 * (100 * height + 1.5 * height**2), rel=1e-3)
@@ -64,7 +92,9 @@ def test_slopes_and_volumes_convert_heights_to_lengths(crs, band, given, factor,
 
 @pytest.mark.parametrize("method", ["diamond_square", "fourier"])
 def test_fractal_terrain_in_degrees_is_as_rough_eastward_as_northward(method):
-    run("fractaldem", METHOD=method, EXTENT="10,10.1,60,60.05 [EPSG:4326]", SEED=1, OUTPUT="out.tif")
+    run(
+        "fractaldem", METHOD=method, EXTENT="10,10.1,60,60.05 [EPSG:4326]", SEED=1, OUTPUT="out.tif"
+    )
     heights = read_dem("out.tif")
     eastward = np.mean(np.diff(heights[:, ::8], 2, axis=1) ** 2)
     assert eastward == pytest.approx(np.mean(np.diff(heights[::4], 2, axis=0) ** 2), rel=0.1)

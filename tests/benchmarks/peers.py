@@ -21,7 +21,7 @@ subprocess.run("g.region n=4096 s=0 e=4096 w=0 res=1".split(), check=True)
 for _ in range(2):
     start = time.perf_counter()
     subprocess.run("r.surf.fractal --o --q output=dem dimension=2.2".split(), check=True)
-    subprocess.run("r.out.gdal --o --q -f -c input=dem output=grass.tif type=Float32".split(), check=True)
+    subprocess.run("r.out.gdal --o --q -fc input=dem output=g.tif type=Float32".split(), check=True)
     print(time.perf_counter() - start)
 """
 
@@ -95,5 +95,6 @@ def generating():
         ours = best_time(lambda m=method: run("fractaldem", METHOD=m, **given), 5, "out.tif")
         goal = GENERATING_GOALS.get(method, 10)
         print(
-            f"| {method} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x | {limit:.2f} s |"
+            f"| {method} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x "
+            f"| {limit:.2f} s |"
         )

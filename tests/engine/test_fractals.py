@@ -48,7 +48,9 @@ def test_a_seed_keeps_its_large_forms_at_any_roughness(method):
     def forms(hurst, seed):
         return surface(method, hurst, seed, 256).reshape(8, 32, 8, 32).mean(axis=(1, 3)).ravel()
 
-    assert np.mean([np.corrcoef(forms(0.3, seed), forms(0.8, seed))[0, 1] for seed in range(4)]) > 0.8
+    assert (
+        np.mean([np.corrcoef(forms(0.3, seed), forms(0.8, seed))[0, 1] for seed in range(4)]) > 0.8
+    )
 
 
 def test_no_two_methods_make_the_same_surface():

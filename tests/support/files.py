@@ -15,7 +15,9 @@ def reference(crs):
     return result
 
 
-def write_dem(path, heights, transform=None, crs=UTM, driver="GTiff", options=(), prepare=None, **band):
+def write_dem(
+    path, heights, transform=None, crs=UTM, driver="GTiff", options=(), prepare=None, **band
+):
     """Keywords such as NoDataValue=0 call the band's setters."""
     with gdal.ExceptionMgr(useExceptions=True):
         bands = heights.reshape(-1, *heights.shape[-2:])
@@ -46,8 +48,11 @@ def placed(shape):
 
 
 def write_edits(path, shapes, crs=UTM, driver="GPKG", options=(), **columns):
-    """Shapes are shapely's, WKT or None. A column's type is that of its first value that is not None."""
-    with ogr.ExceptionMgr(useExceptions=True), ogr.GetDriverByName(driver).CreateDataSource(str(path)) as file:
+    """Shapes are shapely's, WKT or None. A column has the type of its first value."""
+    with (
+        ogr.ExceptionMgr(useExceptions=True),
+        ogr.GetDriverByName(driver).CreateDataSource(str(path)) as file,
+    ):
         layer = file.CreateLayer("edits", reference(crs) if crs else None, options=list(options))
         for name, values in columns.items() if driver != "DXF" else ():
             sample = next((value for value in values if value is not None), 0.0)
@@ -76,7 +81,11 @@ def run(algorithm, feedback=None, context=None, **parameters):
 
 def edit(dem, edits, **parameters):
     """The heights that `editdem` gives."""
-    return read_dem(run("editdem", **{"INPUT": dem, "EDITS": edits, "OUTPUT": "out.tif", **parameters})["OUTPUT"])
+    return read_dem(
+        run("editdem", **{"INPUT": dem, "EDITS": edits, "OUTPUT": "out.tif", **parameters})[
+            "OUTPUT"
+        ]
+    )
 
 
 def extent(width, height):

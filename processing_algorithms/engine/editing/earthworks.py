@@ -38,7 +38,7 @@ NOT_APPLIED = Status.OFF_THE_DEM | Status.NO_GROUND | Status.MISSES_SURFACE
 
 @dataclass
 class Earthworks(Edits):
-    """Shapes are in cell coordinates, boxes are (left, top, right, bottom), lengths are on the ground."""
+    """Shapes and (left, top, right, bottom) boxes are in cells. Lengths are on the ground."""
 
     spine: Objects  # the geometry as drawn
     footprint: Objects  # as a polygon

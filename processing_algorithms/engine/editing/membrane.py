@@ -98,7 +98,7 @@ def _nodes(footprint: Any, finest: int) -> tuple[Ints, Ints, Any]:
     """Columns and rows of the nodes, and which are inside the footprint."""
     box = Window.around(shapely.bounds([footprint]))
     left, top = box.left - 4 * max(box.shape) - 4, box.top - 4 * max(box.shape) - 4
-    outline, found = shapely.boundary(footprint), []
+    outline, found = shapely.boundary(footprint), list[Ints]()
     shapely.prepare(footprint)
     spacing = finest
     while not found or 2 * spacing < min(box.shape):

@@ -7,6 +7,8 @@ values have one row of 64 for each patch, and a yes or no for each cell fits in 
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Bits, Bools, Floats, Ints, owners, ranges
@@ -32,7 +34,7 @@ def block_of(keys: Ints) -> Ints:
     return keys & ((1 << 2 * _INDEX_BITS) - 1)
 
 
-def with_edit(blocks: Ints, edit: Ints) -> Ints:
+def with_edit(blocks: Ints, edit: Any) -> Ints:
     return blocks | (edit << 2 * _INDEX_BITS)
 
 

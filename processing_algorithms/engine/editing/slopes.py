@@ -33,7 +33,7 @@ class Daylight(Table):
 
 
 class Limits(NamedTuple):
-    """For each cell, its distance from the footprint, and the floor and ceiling above its ground."""
+    """Each cell's distance from the footprint, and the floor and ceiling above its ground."""
 
     distance: Floats
     floor: Floats
@@ -95,9 +95,13 @@ class Slopes:
 
 
 def _daylight_in(works: Earthworks, window: Window) -> Daylight:
-    rows = np.flatnonzero(works.has_slopes)
-    daylight = Daylight.stacked(works.daylight[rows])
-    daylight.keys = patches.with_edit(daylight.keys, rows.repeat([*map(len, works.daylight[rows])]))
+    blocks, found = window.coarsened(patches.SIDE), []
+    for row in np.flatnonzero(works.has_slopes):
+        whole = works.daylight[row]
+        rows = np.searchsorted(whole.keys, np.array([blocks.top, blocks.bottom]) * patches.NEXT_ROW)
+        part = whole.take(slice(*rows))
+        found.append(Daylight(patches.with_edit(part.keys, row), part.filled, part.cut))
+    daylight = Daylight.stacked(found)
     return daylight.take(window.meets(patches.boxes_of(daylight.keys)))
 
 
@@ -150,4 +154,6 @@ class _Rims:
         # The gentler slope gives way first, so that the ground between two edges is a plane.
         works = self._works
         longest = np.maximum(works.fill_run, works.cut_run) / steepening
-        return envelope(-np.minimum(works.fill_run, longest)), envelope(np.minimum(works.cut_run, longest))
+        return envelope(-np.minimum(works.fill_run, longest)), envelope(
+            np.minimum(works.cut_run, longest)
+        )

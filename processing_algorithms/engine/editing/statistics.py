@@ -21,7 +21,7 @@ _BINS = 4096
 
 
 def statistic(name: str, works: Earthworks, survey: Survey) -> Floats:
-    """For each edit; NaN where it has no ground. A footprint that holds no cell takes the nearest."""
+    """For each edit; NaN where it has no ground. A footprint with no cell takes the nearest."""
     found = _medians(works, survey) if name == "median" else _summaries(works, survey)[name]
     lacking = np.isnan(found)
     if lacking.any():
@@ -70,7 +70,7 @@ def _medians(works: Earthworks, survey: Survey) -> Floats:
     medians = np.full(len(works), np.nan)
     areas = shapely.area(works.footprint)
     is_vast = areas > _VALUES_IN_MEMORY
-    for row in np.flatnonzero(is_vast):
+    for row in np.flatnonzero(is_vast).tolist():
         medians[row] = _vast_median(works.take(np.array([row])), survey)
     modest = np.flatnonzero(~is_vast)
     for _, members in groups(np.cumsum(areas[modest]) // _VALUES_IN_MEMORY):

@@ -32,7 +32,7 @@ class Survey:
     def visit(
         self, boxes: Floats, inspect: Callable[[Ints, Window], Result]
     ) -> Iterator[tuple[Ints, Result]]:
-        """For each tile, the boxes that meet it and what `inspect` finds in a window around them."""
+        """For each tile, the boxes that meet it and what `inspect` finds around them."""
         stops = windows_around(boxes, self.ground.grid.window, _TILE_SIZE)
         return self.work.each(lambda stop: (stop[0], inspect(*stop)), stops)
 

@@ -1,5 +1,6 @@
 """The correction that delivers each Hurst exponent. Written by `make calibrate`."""
 
+# ruff: noqa: E501
 # fmt: off
 HURSTS = (.050, .075, .100, .150, .200, .300, .400, .450, .500, .550, .600, .700, .800, .950)
 CORRECTIONS = {

@@ -1,4 +1,4 @@
-"""White noise filtered to the spectrum of a fractional Brownian surface that is sampled on a grid."""
+"""White noise filtered to the spectrum of a fractional Brownian surface sampled on a grid."""
 
 from __future__ import annotations
 

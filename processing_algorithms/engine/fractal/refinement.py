@@ -83,7 +83,7 @@ class Refinement:
         return noise[2 * reach : 2 * reach + fine.height, 2 * reach : 2 * reach + fine.width]
 
     def _level_flats(self, fine: Floats, coarse: Floats, is_flat: Bools) -> None:
-        """Brings the banks down to the water, and puts the earth back in the middle of their cells."""
+        """Brings the banks down to the water, and puts that earth back amid their cells."""
         factor = self._factor
         nearness = self._upsampled(is_flat.astype(np.float32))
         water = self._upsampled(coarse * is_flat) / np.maximum(nearness, 1e-6)

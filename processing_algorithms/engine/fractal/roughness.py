@@ -35,7 +35,7 @@ class Roughness:
         work: Work,
         lags: Sequence[int] = LAGS,
     ) -> Roughness:
-        """Along rows and columns. A difference that meets nodata or leaves the window is left out."""
+        """Along rows and columns, without differences that meet nodata or leave the window."""
 
         def measure(tile: Window) -> Floats:
             reach = 2 * max(lags)
@@ -95,6 +95,6 @@ def _sums(heights: Floats, lag: int) -> Floats:
     squares *= squares
     voids = 0
     if np.isnan(total := squares.sum()):
-        voids = np.count_nonzero(np.isnan(squares))
+        voids = int(np.isnan(squares).sum())
         total = np.fmax(squares, 0, out=squares).sum()
     return np.array([total, squares.size - voids], float)

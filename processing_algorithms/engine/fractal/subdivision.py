@@ -39,7 +39,7 @@ class _Displacer(NamedTuple):
         return total
 
 
-# From a lattice, for each of its inner points: itself, and the new points east, south and south-east.
+# For each inner point of a lattice: itself, and the new points east, south and south-east.
 Rule = Callable[[Floats, _Displacer], tuple[Floats, Floats, Floats, Floats]]
 
 

@@ -55,7 +55,7 @@ class Terrain:
         self._steps.append(lambda heights, tile: heights * gain + self._bilinear(corners, tile))
 
     def heights(self, tile: Window) -> Floats:
-        done, heights = self._kept.pop(tile, None) or (0, self._field(tile))
+        done, heights = self._kept.pop(tile) if tile in self._kept else (0, self._field(tile))
         for step in self._steps[done:]:
             heights = step(heights, tile)
         return heights
@@ -108,11 +108,11 @@ def _ridged(heights: Floats, tile: Window) -> Floats:
 
 
 def _rescaling(found: tuple[float, float], wanted: tuple[float, float]) -> Step:
-    (low, high), (least, greatest) = np.float32(found), np.float32(wanted)
+    low, high, least, greatest = map(np.float32, (*found, *wanted))
     gain = (greatest - least) / (high - low) if high > low else np.float32(0)
 
     def rescale(heights: Floats, tile: Window) -> Floats:
-        summits = np.flatnonzero(heights == high) if gain else []
+        summits = np.flatnonzero(heights == high if gain else [])
         heights -= low
         heights *= gain
         heights += least

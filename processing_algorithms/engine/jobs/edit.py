@@ -91,7 +91,7 @@ def edit_dem(
                 raster = RasterOutput(destination, Layout.like(dem), staging)
                 outputs.append(cleanup.enter_context(raster))
 
-        plan = Plan.empty(dem.ground, seed, surface and resampled(surface, dem))
+        plan = Plan.empty(dem.ground, seed, resampled(surface, dem) if surface else None)
         plan, _ = plan.revised(edits, [], work.part(0, 0.2))
         _check(plan)
         tally = Tally(plan.works, dem.ground) if tallies else None
@@ -118,7 +118,9 @@ def _stream(
     work: Work,
 ) -> Volumes:
     def edit_tile(window: Window) -> Floats:
-        before, after = plan.before_and_after(window, work, tally and tally.witness(window))
+        before, after = plan.before_and_after(
+            window, work, tally.witness(window) if tally else None
+        )
         is_reached = after is not before
         for output in outputs:
             if is_reached or isinstance(output, RasterOutput):

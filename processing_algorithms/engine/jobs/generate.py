@@ -12,13 +12,14 @@ from ..arrays import Floats
 from ..fractal.roughness import Roughness
 from ..fractal.settings import HURST, Fractal
 from ..fractal.terrain import Terrain
-from ..grid import Grid, Window
+from ..grid import Grid, GroundScale, Window
 from ..rasters import crs
 from ..rasters.dem import Dem
 from ..rasters.output import Destination, Layout, RasterOutput, check_size
 from ..rasters.staging import Staging
 from ..work import Work
 
+_SKETCH_LEVELS = 8
 _REFINING_LAGS = (1, 2, 4, 8)  # those nearest to the scales that are added
 
 
@@ -40,6 +41,16 @@ def generate_dem(fractal: Fractal, grid: Grid, destination: Destination, work: W
         terrain.prepare(work.part(0, 0.5))
         _fill(output, terrain.tiles, lambda tile: (tile, terrain.heights(tile)), work.part(0.5, 1))
         staging.publish()
+
+
+def sketch(fractal: Fractal, grid: Grid) -> Floats:
+    """The same large forms on a few cells. Halving the size leaves out only the finest level."""
+    factor = 1 << max((max(grid.width, grid.height) - 1).bit_length() - _SKETCH_LEVELS, 0)
+    small = grid.window.coarsened(factor)
+    metric = crs.ground_scale(grid).middle(grid.window)
+    terrain = Terrain(fractal, small, GroundScale(np.reshape(metric, (3, 1, 1))))
+    terrain.prepare(Work(threads=1))
+    return terrain.heights(small)
 
 
 def refine_dem(

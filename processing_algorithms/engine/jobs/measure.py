@@ -53,6 +53,7 @@ def _page(dem: Dem, roughness: Roughness) -> str:
         "Hurst exponent <b>{hurst:.3f}</b>, fractal dimension <b>{dimension:.3f}</b>, R² {fit:.4f}."
     ).format(hurst=roughness.hurst, dimension=3 - roughness.hurst, fit=fit)
     headings = tr("Lag (cells)"), tr("Mean squared second difference"), tr("Samples")
+    footnote = tr("H is half the slope of the fitted line.")
     rows = "".join(
         f"<tr><td>{lag}</td><td>{square:.5g}</td><td>{samples:,.0f}</td></tr>"
         for lag, square, samples in zip(*vars(roughness).values(), strict=True)
@@ -62,7 +63,7 @@ def _page(dem: Dem, roughness: Roughness) -> str:
         f"<style>{_STYLE}</style></head><body><h1>{title}</h1><p>{summary}</p>"
         f"{_plot(roughness, *headings[:2])}"
         f"<table><tr><th>{'</th><th>'.join(headings)}</th></tr>{rows}</table>"
-        f"<p>{tr('H is half the slope of the fitted line.')} {escape(str(dem.units))}</p></body></html>\n"
+        f"<p>{footnote} {escape(str(dem.units))}</p></body></html>\n"
     )
 
 
@@ -74,7 +75,7 @@ def _plot(roughness: Roughness, x_title: str, y_title: str) -> str:
     low, high = int(np.floor(min(*measured, *fitted))), int(np.floor(max(*measured, *fitted))) + 1
     x = np.interp(octaves, (octaves[0] - 0.3, octaves[-1] + 0.3), (80, 580))
     y, line, decades = (
-        np.interp(values, (low, high), (330, 15))
+        np.array(np.interp(values, (low, high), (330, 15)))
         for values in (measured, fitted, range(low, high + 1))
     )
     parts = [
@@ -83,7 +84,8 @@ def _plot(roughness: Roughness, x_title: str, y_title: str) -> str:
         for power, at in enumerate(decades, low)
     ]
     parts.append(
-        f'<path d="M{x[0]:.1f} {line[0]:.1f}L{x[-1]:.1f} {line[-1]:.1f}" stroke="#c8562d" stroke-width="2"/>'
+        f'<path d="M{x[0]:.1f} {line[0]:.1f}L{x[-1]:.1f} {line[-1]:.1f}" '
+        'stroke="#c8562d" stroke-width="2"/>'
     )
     parts += [
         f'<circle cx="{across:.1f}" cy="{down:.1f}" r="5" fill="#2b6a8f"/>'
@@ -93,5 +95,6 @@ def _plot(roughness: Roughness, x_title: str, y_title: str) -> str:
     return (
         f'<svg width="600" height="385" role="img">{"".join(parts)}'
         f'<text x="330" y="375" text-anchor="middle">{x_title}</text>'
-        f'<text transform="translate(14 172) rotate(-90)" text-anchor="middle">{y_title}</text></svg>'
+        f'<text transform="translate(14 172) rotate(-90)" text-anchor="middle">{y_title}</text>'
+        "</svg>"
     )

@@ -41,14 +41,15 @@ class Preview:
     def __init__(self, dem: Dem, surface: Dem | None, area: Window, folder: Path) -> None:
         self.area, self._folder = area, folder
         self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))
-        self.plan = Plan.empty(dem.ground, 0, surface and resampled(surface, dem))
+        self.plan = Plan.empty(dem.ground, 0, resampled(surface, dem) if surface else None)
         self.heights = WorkingRaster(folder / "preview.tif", self._layout)
         self.changes: WorkingRaster | None = None
         self._shows_edits = True
         self._squares = area.coarsened(SQUARE)
         self._is_stale = np.ones(self._squares.shape, bool)
         self._volumes = np.zeros((2, *self._squares.shape))
-        self._written: list[Window] = []
+        self._has_filled_voids = np.zeros(self._squares.shape, bool)
+        self._written: dict[Window, bool] = {}
         self._extremes = [(np.inf, -np.inf)]
         self.deepest_change = 0.0
 
@@ -71,10 +72,12 @@ class Preview:
 
     def refresh(self, work: Work) -> None:
         work.map(lambda squares: self._write(squares, work), [*self._stale_parts(self._squares)])
+        for raster in filter(None, (self.heights, self.changes)):
+            raster.settle()
 
-    def take_written(self) -> list[Window]:
-        """The windows that have been written since this was last asked."""
-        written, self._written = self._written, []
+    def take_written(self) -> dict[Window, bool]:
+        """The windows written since this was last asked, and whether their voids may differ."""
+        written, self._written = self._written, {}
         return written
 
     @property
@@ -112,7 +115,7 @@ class Preview:
         if not rows:
             return
         part = Window(cols[0], rows[0], cols[-1] + 1, rows[-1] + 1).shifted(*squares[:2])
-        if part.cells <= min(_SQUARES_AT_ONCE, 2 * np.count_nonzero(is_stale) + 16):
+        if part.cells <= min(_SQUARES_AT_ONCE, 2 * int(is_stale.sum()) + 16):
             yield part
         elif part.width > 4 * part.height or part.height == 1:
             yield from self._stale_parts(part._replace(right=part.left + part.width // 2))
@@ -133,10 +136,19 @@ class Preview:
         rows, cols = squares.within(self._squares)
         is_reached = after is not before
         ground = self.plan.ground
-        self._volumes[:, rows, cols] = is_reached and volumes_by_square(before, after, window, ground)
+        self._volumes[:, rows, cols] = is_reached and volumes_by_square(
+            before, after, window, ground
+        )
         sample = after[::3, ::3]
         self._extremes.append(
-            (np.fmin.reduce(sample, None, initial=np.inf), np.fmax.reduce(sample, None, initial=-np.inf))
+            (
+                np.fmin.reduce(sample, None, initial=np.inf),
+                np.fmax.reduce(sample, None, initial=-np.inf),
+            )
         )
         self._is_stale[rows, cols] = False
-        self._written.append(window)
+        fills = is_reached and np.isnan(before.min()) and (np.isnan(before) > np.isnan(after)).any()
+        self._written[window] = bool(
+            fills or self._has_filled_voids[rows, cols].any() or self._written.get(window)
+        )
+        self._has_filled_voids[rows, cols] = fills

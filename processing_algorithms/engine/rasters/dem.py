@@ -85,6 +85,14 @@ class Dem:
     def ground(self) -> Ground:
         return Ground(self.grid, crs.ground_scale(self.grid), self.read, self.units.z_factor)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the first band of the file, with its nodata value, says all there is to know."""
+        is_rounded = self.nodata is not None and _LARGEST_HEIGHT <= abs(self.nodata) < 3.402823e38
+        return self.source.band == 1 and not (
+            self.has_mask or is_rounded or self.source.nodata_ranges
+        )
+
     def files(self) -> list[str]:
         """Every file that the heights come from, through any depth of virtual rasters."""
         with self._dataset() as dataset:

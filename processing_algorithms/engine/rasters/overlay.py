@@ -63,7 +63,9 @@ class OverlayOutput:
         """The source as true heights. Each rule for nodata needs a virtual raster of its own."""
         dem, window = self._dem, self._dem.grid.window
         stored = [(value - dem.offset) / dem.scale for value, _ in dem.source.nodata_ranges]
-        stored = [round(value, 9) for value in stored] + [dem.nodata] * (dem.nodata is not None)
+        stored = [round(value, 9) for value in stored] + (
+            [] if dem.nodata is None else [dem.nodata]
+        )
         rules = ["<UseMaskBand>true</UseMaskBand>"] * dem.has_mask
         rules += [f"<NODATA>{value!r}</NODATA>" for value in stored]
         options = "".join(
@@ -116,7 +118,8 @@ def _relative(dem: Dem, folder: Path) -> str:
 def _source(name: str, band: int, window: Window, rules: str = "") -> str:
     size = f'xSize="{window.width}" ySize="{window.height}"'
     return (
-        f'<ComplexSource><SourceFilename relativeToVRT="1" shared="0">{escape(name)}</SourceFilename>'
+        "<ComplexSource>"
+        f'<SourceFilename relativeToVRT="1" shared="0">{escape(name)}</SourceFilename>'
         f'<SourceBand>{band}</SourceBand><SrcRect xOff="0" yOff="0" {size}/>'
         f'<DstRect xOff="{window.left}" yOff="{window.top}" {size}/>{rules}</ComplexSource>'
     )

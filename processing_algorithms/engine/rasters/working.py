@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from osgeo import gdal
@@ -26,29 +27,42 @@ class WorkingRaster:
         longest = max(layout.grid.width, layout.grid.height)
         factors = [2**n for n in range(1, _LEVELS + 1) if longest >= _SMALLEST_OVERVIEW << n]
         blocks = f"BLOCKXSIZE={_BLOCK}", f"BLOCKYSIZE={_BLOCK}"
-        with gdal_calls(self._failure):
-            with layout.create(path, "TILED=YES", "SPARSE_OK=YES", "BIGTIFF=YES", *blocks) as empty:
-                if factors:
-                    empty.BuildOverviews("NONE", factors)
-            self._dataset = gdal.Open(str(path), gdal.GA_Update)
-            band = self._dataset.GetRasterBand(1)
-            self._bands = [band, *map(band.GetOverview, range(len(factors)))]
+        options = "TILED=YES", "SPARSE_OK=YES", "BIGTIFF=YES", *blocks
+        with gdal_calls(self._failure), layout.create(path, *options) as empty:
+            if factors:
+                empty.BuildOverviews("NONE", factors)
+        self._levels = 1 + len(factors)
+        self._dataset: Any = None
+        self._is_allocated = np.zeros(layout.grid.window.coarsened(_BLOCK).shape, bool)
+        self._has_new_blocks = False
 
     def write(self, window: Window, heights: Floats) -> None:
         """The window must be made of squares, but may end at the raster's border."""
         levels = [heights]
-        while len(levels) < len(self._bands):
+        while len(levels) < self._levels:
             levels.append(_halved(levels[-1]))
         levels = [self._layout.marked(level) for level in levels]
+        blocks = window.coarsened(_BLOCK).within(Window(0, 0, 0, 0))
         with self._lock, gdal_calls(self._failure):
-            for number, (band, level) in enumerate(zip(self._bands, levels, strict=True)):
+            self._dataset = self._dataset or gdal.Open(str(self.path), gdal.GA_Update)
+            whole = self._dataset.GetRasterBand(1)
+            for number, level in enumerate(levels):
+                band = whole.GetOverview(number - 1) if number else whole
                 band.WriteArray(level, window.left >> number, window.top >> number)
-            self._dataset.FlushCache()
+                band.GetDataset().FlushCache()  # each overview is a dataset of its own
+            self._has_new_blocks |= not self._is_allocated[blocks].all()
+            self._is_allocated[blocks] = True
+
+    def settle(self) -> None:
+        """Makes all writes readable. Only closing surely records where new blocks are."""
+        if self._has_new_blocks:
+            self.close()
 
     def close(self) -> None:
-        self._bands = []
-        with gdal_calls(self._failure):
-            self._dataset.Close()
+        dataset, self._dataset, self._has_new_blocks = self._dataset, None, False
+        if dataset is not None:
+            with gdal_calls(self._failure):
+                dataset.Close()
 
 
 def forget_cached_blocks() -> None:

@@ -29,9 +29,12 @@ def listed(values):
 
 if __name__ == "__main__":
     lines = [
-        f'    "{m}": (\n        {listed(correction_for(m, h) for h in HURSTS)},\n    ),' for m in (*RULES, "noise")
+        f'    "{m}": (\n        {listed(correction_for(m, h) for h in HURSTS)},\n    ),'
+        for m in (*RULES, "noise")
     ]
     (ROOT / "processing_algorithms/engine/fractal/calibration.py").write_text(
         '"""The correction that delivers each Hurst exponent. Written by `make calibrate`."""\n\n'
-        f"# fmt: off\nHURSTS = ({listed(HURSTS)})\nCORRECTIONS = {{\n" + "\n".join(lines) + "\n}\n# fmt: on\n"
+        f"# ruff: noqa: E501\n# fmt: off\nHURSTS = ({listed(HURSTS)})\nCORRECTIONS = {{\n"
+        + "\n".join(lines)
+        + "\n}\n# fmt: on\n"
     )

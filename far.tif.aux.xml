@@ -1,0 +1,11 @@
+<PAMDataset>
+  <PAMRasterBand band="1">
+    <Metadata>
+      <MDI key="STATISTICS_MINIMUM">88.577545166016</MDI>
+      <MDI key="STATISTICS_MAXIMUM">99.786193847656</MDI>
+      <MDI key="STATISTICS_MEAN">94.39562573845</MDI>
+      <MDI key="STATISTICS_STDDEV">2.908634398228</MDI>
+      <MDI key="STATISTICS_VALID_PERCENT">100</MDI>
+    </Metadata>
+  </PAMRasterBand>
+</PAMDataset>

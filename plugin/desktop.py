@@ -1,0 +1,62 @@
+"""The plugin's place in the QGIS window: its dock, its button and its start-up messages."""
+
+from __future__ import annotations
+
+from html import escape
+from pathlib import Path
+
+from qgis.core import Qgis, QgsProject, QgsProviderRegistry, QgsProviderSublayerDetails
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction, QPushButton
+
+from ..processing_algorithms import resources
+from ..processing_algorithms.engine.translation import tr
+from ..processing_algorithms.requirements import installation_advice
+from .dock.dock import Dock
+from .live.safekeeping import recovered_files
+from .live.workspace import Workspace
+
+
+class Desktop:
+    def __init__(self, iface: QgisInterface) -> None:
+        self._iface, self.workspace = iface, Workspace(iface)
+        self.dock = Dock(self.workspace)
+        self.dock.hide()
+        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+        self._action = QAction(resources.icon("terrain_smith"), "Terrain Smith", self.dock)
+        self._action.setObjectName("TerrainSmithAction")
+        self.dock.setToggleVisibilityAction(self._action)
+        iface.rasterMenu().addAction(self._action)
+        iface.addToolBarIcon(self._action)
+
+        if advice := installation_advice():
+            self.workspace.tell(advice, Qgis.MessageLevel.Critical)
+        elif QgsProject.instance().count():
+            self.workspace.restore()
+        for path in recovered_files():
+            self._offer(path)
+
+    def remove(self) -> None:
+        self.dock.shut_down()
+        self.workspace.close()
+        self._iface.rasterMenu().removeAction(self._action)
+        self._iface.removeToolBarIcon(self._action)
+        self._iface.removeDockWidget(self.dock)
+        sip.delete(self.dock)
+        sip.delete(self.workspace)
+
+    def _offer(self, path: Path) -> None:
+        def add_layers() -> None:
+            project = QgsProject.instance()
+            options = QgsProviderSublayerDetails.LayerOptions(project.transformContext())
+            tables = QgsProviderRegistry.instance().querySublayers(str(path))
+            project.addMapLayers([table.toLayer(options) for table in tables])
+            bar.popWidget(message)
+
+        bar = self._iface.messageBar()
+        text = tr("Edits that were unsaved when QGIS last stopped are in {path}").format(path=path)
+        message = bar.createMessage("Terrain Smith", escape(text))
+        message.layout().addWidget(QPushButton(tr("Add to the map"), clicked=add_layers))
+        bar.pushWidget(message, Qgis.MessageLevel.Warning, 0)

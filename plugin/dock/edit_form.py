@@ -1,0 +1,182 @@
+"""The settings of the selected edits or, with none selected, of the next one drawn."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from qgis.core import Qgis, QgsRectangle, QgsVectorLayer
+from qgis.gui import QgsMapLayerComboBox
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...processing_algorithms.engine.editing import settings
+from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, TARGET
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.setting import Setting
+from ...processing_algorithms.engine.translation import tr
+from ..live.edit_layers import FIRST_TARGET
+from ..live.workspace import Workspace
+from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button
+from .map_tools import HeightPicker, height_at
+
+_SPANS = {"GRADE": (0, 20), "ASPECT": (0, 360), "CUT_SLOPE": (0.25, 10), "FILL_SLOPE": (0.25, 10)}
+_VIEW_IN_WIDTHS = 40  # a new edit's buffer is this part of what the map shows, so it is visible
+
+
+class EditForm(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._edit_set = workspace, workspace.edit_set
+        self._dragged: list[QgsVectorLayer] = []
+        self._is_polygon = True
+        self._scale, self._cell = 10.0, 1.0  # a handy length on this DEM, and its cell size
+        self._rows = Rows(self)
+        self._choices = {s: Choice(s) for s in SETTINGS if s.options}
+        self._amounts = {s: Amount(s, *_SPANS.get(s.name, ())) for s in SETTINGS if not s.options}
+        self._controls: dict[Setting, Choice | Amount] = {**self._choices, **self._amounts}
+        self._surface = narrowable(QgsMapLayerComboBox(allowEmptyLayer=True, objectName="SURFACE"))
+        self._surface.setFilters(Qgis.LayerFilter.RasterLayer)
+        self._surface.setLayer(None)
+        self._surface.activated.connect(self._choose_surface)
+        for setting in SETTINGS:
+            self._rows.add(self._controls[setting], setting.label)
+            self._controls[setting].edited.connect(partial(self._apply, setting))
+            if setting is TARGET:
+                self._rows.add(self._surface, tr("Surface"))
+        for amount in self._amounts.values():
+            amount.slider.sliderPressed.connect(self._begin_drag)
+            amount.slider.sliderReleased.connect(self._end_drag)
+
+        pick = tool_button("mIconColorPicker", tr("Level at a height picked from the map"))
+        pick.setObjectName("pickHeightButton")
+        self._amounts[HEIGHT].layout().insertWidget(1, pick)
+        self.picker = HeightPicker(workspace, pick)
+        self.picker.picked.connect(lambda height: self._write({TARGET: "level", HEIGHT: height}))
+        workspace.cleared.connect(self._reset)
+        self._edit_set.selection_changed.connect(self._show_selection)
+        self._edit_set.changed.connect(lambda _: self._show_selection())
+        self._reset()
+
+    def values_for(self, *, is_polygon: bool) -> dict[str, Any]:
+        """For a new edit, by field name."""
+        values = {
+            setting.field_name: control.value() for setting, control in self._controls.items()
+        }
+        if is_polygon:
+            del values[settings.FOOTPRINT_WIDTH.field_name]
+        return values
+
+    def expect(self, *, is_polygon: bool) -> None:
+        self._is_polygon = is_polygon
+        self._arrange()
+
+    def fit_dem(self) -> None:
+        """Takes the DEM's units, and widths that can be seen on it."""
+        self._surface.setLayer(self._workspace.surface)
+        try:
+            outline = self._workspace.outline()
+        except TerrainError:
+            return  # the user is told when they try to use it
+        for setting, amount in self._amounts.items():
+            if setting.unit in outline.units._fields:
+                amount.set_unit(getattr(outline.units, setting.unit).symbol)
+        canvas, dem = self._workspace.iface.mapCanvas(), self._workspace.dem
+        view = canvas.mapSettings().mapToLayerCoordinates(dem, canvas.extent())
+        cells = max(outline.grid.window.shape) * min(
+            view.width() / QgsRectangle(*outline.grid.extent()).width(), 1
+        )
+        cells = max(cells / _VIEW_IN_WIDTHS, settings.DEFAULT_WIDTH_IN_CELLS) if cells > 0 else 5
+        scale, self._cell = max(rounded(cells * outline.cell), 0.01), outline.cell
+        for setting, share in ((settings.WIDTH, 1), (settings.FOOTPRINT_WIDTH, 0.5)):
+            amount = self._amounts[setting]
+            amount.set_span(0, 8 * scale * share)
+            if amount.value() in (0, self._scale * share) and not self._edit_set.selected():
+                amount.show_value(scale * share)
+        self._scale = scale
+        self._arrange()
+
+    def _reset(self) -> None:
+        for setting, control in self._controls.items():
+            control.show_value(FIRST_TARGET if setting is TARGET else setting.default)
+        self.expect(is_polygon=True)
+
+    def _show_selection(self) -> None:
+        keys = self._edit_set.selected()
+        if keys:
+            edit = self._edit_set.edits[keys[0]]
+            unset = {settings.WIDTH: settings.DEFAULT_WIDTH_IN_CELLS * self._cell}
+            for setting, control in self._controls.items():
+                value = edit.value(setting)
+                if (
+                    value is not None
+                    or setting is not settings.FOOTPRINT_WIDTH
+                    or not edit.is_polygon
+                ):
+                    control.show_value(unset.get(setting) if value is None else value)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Shows only the settings that apply."""
+        edits = [self._edit_set.edits[key] for key in self._edit_set.selected()]
+        is_polygon = all(edit.is_polygon for edit in edits) if edits else self._is_polygon
+        values = {setting.name: control.value() for setting, control in self._controls.items()}
+        for setting, control in self._controls.items():
+            self._rows.show(control, settings.applies(setting, values, is_polygon=is_polygon))
+        self._rows.show(self._surface, values["TARGET"] == "surface")
+        is_absolute = values["TARGET"] in ("level", "fractal_relief")
+        self._rows.rename(self._amounts[HEIGHT], HEIGHT.label if is_absolute else tr("Raise by"))
+        reach = self._scale * (10 if values["TARGET"] == "fractal_relief" else 1)
+        middle = values["HEIGHT"] if is_absolute or abs(values["HEIGHT"]) >= reach else 0
+        self._amounts[HEIGHT].set_span(middle - reach, middle + reach)
+
+    def _apply(self, setting: Setting, value: Any) -> None:
+        self._write({setting: value}, adapts_height=setting is TARGET)
+
+    def _write(self, values: dict[Setting, Any], *, adapts_height: bool = False) -> None:
+        changes = {}
+        for key in self._edit_set.selected():
+            height = {HEIGHT: self._first_height(values[TARGET], key)} if adapts_height else {}
+            changes[key] = {
+                setting.field_name: value for setting, value in (values | height).items()
+            }
+        if adapts_height and not changes:
+            values = {**values, HEIGHT: self._first_height(values[TARGET], None)}
+        for setting, value in values.items():
+            self._controls[setting].show_value(value)
+        with self._workspace.reporting():
+            self._edit_set.change(changes, tr("Change edit"))
+        self._show_selection()
+
+    def _first_height(self, target: str, key: int | None) -> float:
+        """A height means something else to each target, so each starts with one that suits."""
+        if target != "level":
+            return {"offset": rounded(self._scale / 5), "fractal_relief": 3 * self._scale}.get(
+                target, 0.0
+            )
+        session, canvas = self._workspace.session, self._workspace.iface.mapCanvas()
+        if key is None:
+            place = canvas.center(), canvas.mapSettings().destinationCrs()
+        elif session and session.figures and session.figures.level is not None:
+            return round(session.figures.level, 2)
+        else:
+            edit = self._edit_set.edits[key]
+            place = (
+                edit.feature.geometry().pointOnSurface().boundingBox().center(),
+                edit.layer.crs(),
+            )
+        return round(height_at(self._workspace, *place) or 0.0, 2)
+
+    def _begin_drag(self) -> None:
+        with self._workspace.reporting():
+            layers = self._edit_set.layers_of(self._edit_set.selected())
+            self._edit_set.begin(tr("Change edit"), layers)
+            self._dragged = layers
+
+    def _end_drag(self) -> None:
+        layers, self._dragged = self._dragged, []
+        self._edit_set.end(layers)
+        self._arrange()
+
+    def _choose_surface(self) -> None:
+        layer = self._surface.currentLayer()
+        self._workspace.choose(surface=layer.id() if layer else "")

@@ -1,0 +1,122 @@
+"""The Edit tab: drawing edits, setting them, and what they come to."""
+
+from __future__ import annotations
+
+from qgis.core import Qgis, QgsGeometry, QgsVectorLayer
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+
+from ...processing_algorithms.engine.translation import tr
+from ..live.workspace import Workspace
+from .controls import Rows, note, row, tool_button
+from .edit_form import EditForm
+from .edit_list import EditList
+from .map_tools import Drawing
+from .results import amount_text, volumes_text
+
+_SHAPES = {
+    Qgis.GeometryType.Polygon: (
+        "drawButton",
+        "mActionCapturePolygon",
+        tr("Draw"),
+        tr("Draw an area: click its corners, then right-click"),
+    ),
+    Qgis.GeometryType.Line: (
+        "drawLineButton",
+        "mActionCaptureLine",
+        tr("Line"),
+        tr("Draw a road, a levee or a ditch: click along it, then right-click"),
+    ),
+    Qgis.GeometryType.Point: (
+        "drawPointButton",
+        "mActionCapturePoint",
+        tr("Point"),
+        tr("Place a pit or a mound"),
+    ),
+}
+
+
+class EditPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, edit_set = workspace, workspace.edit_set
+        self.form, self._figures = EditForm(workspace), note()
+        self._figures.setObjectName("editFigures")
+        self.tools = [self._drawing(shape) for shape in _SHAPES]
+        self._list_buttons = [
+            tool_button("mActionArrowUp", tr("Apply earlier"), lambda: self._move(-1)),
+            tool_button("mActionArrowDown", tr("Apply later"), lambda: self._move(1)),
+            tool_button("mActionDeleteSelected", tr("Delete the selected edits"), self._delete),
+        ]
+        buttons = QWidget()
+        column = QVBoxLayout(buttons)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for button in self._list_buttons:
+            column.addWidget(button)
+        column.addStretch()
+
+        rows = Rows(self, margin=6)
+        rows.add(row(*(tool.button for tool in self.tools)))
+        rows.add(self.form)
+        rows.add(row(EditList(workspace), buttons), stretch=1)
+        rows.add(self._figures)
+        for signal in (workspace.inspected, workspace.changed, edit_set.selection_changed):
+            signal.connect(self._show_selected)
+        self._show_selected()
+
+    def _drawing(self, shape: Qgis.GeometryType) -> Drawing:
+        name, icon, text, tip = _SHAPES[shape]
+        button = tool_button(icon, tip, text=text)
+        button.setObjectName(name)
+        button.toggled.connect(lambda is_on: self._get_ready(shape) if is_on else None)
+        tool = Drawing(self._workspace, button, shape)
+        tool.drawn.connect(self._add)
+        return tool
+
+    def _get_ready(self, shape: Qgis.GeometryType) -> None:
+        """The form is now for the edit to come, and must not change the last one."""
+        self._workspace.edit_set.select([])
+        self.form.fit_dem()
+        self.form.expect(is_polygon=shape == Qgis.GeometryType.Polygon)
+
+    def _add(self, layer: QgsVectorLayer, geometry: QgsGeometry) -> None:
+        values = self.form.values_for(is_polygon=geometry.type() == Qgis.GeometryType.Polygon)
+        with self._workspace.reporting():
+            self._workspace.edit_set.add(layer, geometry, values)
+
+    def _move(self, step: int) -> None:
+        with self._workspace.reporting():
+            self._workspace.edit_set.move(self._workspace.edit_set.selected(), step)
+
+    def _delete(self) -> None:
+        with self._workspace.reporting():
+            self._workspace.edit_set.delete(self._workspace.edit_set.selected())
+
+    def _show_selected(self) -> None:
+        keys, session = self._workspace.edit_set.selected(), self._workspace.session
+        for button in self._list_buttons:
+            button.setEnabled(bool(keys))
+        lines = []
+        if session is not None and len(keys) == 1:
+            if figures := session.figures:
+                units = session.outline.units
+                sizes = tr(
+                    "Area {area} {length}², cut to {cut:.2f} and fill to {fill:.2f} {height}"
+                ).format(
+                    area=amount_text(figures.area),
+                    length=units.length.symbol or tr("units"),
+                    cut=figures.cut_depth,
+                    fill=figures.fill_depth,
+                    height=units.height.symbol,
+                )
+                level = (
+                    ""
+                    if figures.level is None
+                    else tr("Level {level:.2f} {unit}. ").format(
+                        level=figures.level, unit=units.height.symbol
+                    )
+                )
+                lines += [volumes_text(figures.cut, figures.fill, units), level + sizes]
+            lines += filter(None, [session.problems.get(keys[0])])
+        self._figures.setText("\n".join(lines))
+        self._figures.setVisible(bool(lines))

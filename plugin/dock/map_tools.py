@@ -1,0 +1,161 @@
+"""The dock's tools on the map: drawing an edit, and picking a height."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsCurve,
+    QgsFeature,
+    QgsGeometry,
+    QgsPoint,
+    QgsPointXY,
+    QgsVectorLayer,
+)
+from qgis.gui import QgsMapTool, QgsMapToolCapture, QgsMapToolDigitizeFeature, QgsMapToolEmitPoint
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtWidgets import QAbstractButton
+
+from ...processing_algorithms.engine.translation import tr
+from ..live.connections import Connections
+from ..live.workspace import Workspace
+
+_MODES = {
+    Qgis.GeometryType.Polygon: QgsMapToolCapture.CaptureMode.CapturePolygon,
+    Qgis.GeometryType.Line: QgsMapToolCapture.CaptureMode.CaptureLine,
+    Qgis.GeometryType.Point: QgsMapToolCapture.CaptureMode.CapturePoint,
+}
+_MOST_DRAPED = 2000
+
+
+def height_at(
+    workspace: Workspace, point: QgsPointXY, crs: QgsCoordinateReferenceSystem
+) -> float | None:
+    """Of the ground as it is shown."""
+    layer, band = workspace.shown_heights
+    if layer is None:
+        return None
+    try:
+        point = QgsCoordinateTransform(crs, layer.crs(), workspace.project).transform(point)
+    except QgsCsException:
+        return None
+    height, is_known = layer.dataProvider().sample(point, band)
+    return height if is_known and abs(height) < 1e30 else None
+
+
+class ButtonTool(QObject):
+    """A map tool that is in use exactly while a button is checked."""
+
+    def __init__(self, workspace: Workspace, button: QAbstractButton) -> None:
+        super().__init__(button)
+        self.workspace, self.canvas, self.button = workspace, workspace.iface.mapCanvas(), button
+        self._tool: QgsMapTool | None = None
+        self._previous: QgsMapTool | None = None
+        self.connections = Connections()
+        button.setCheckable(True)
+        button.toggled.connect(lambda: self.renew())
+
+    def make_tool(self) -> QgsMapTool:
+        raise NotImplementedError
+
+    def renew(self) -> None:
+        self._put_away()
+        if self.button.isChecked():
+            with self.workspace.reporting():
+                self._tool, self._previous = self.make_tool(), self.canvas.mapTool()
+                self.canvas.setMapTool(self._tool)
+                self.connections.link(self.stop, self._tool.deactivated)
+            self.button.setChecked(self._tool is not None)
+
+    def stop(self, *_: object) -> None:
+        self._previous = None
+        self.button.setChecked(False)
+
+    def _put_away(self) -> None:
+        self.connections.undo()
+        tool, self._tool = self._tool, None
+        if tool is None:
+            return
+        if self._previous is not None and not sip.isdeleted(self._previous):
+            self.canvas.setMapTool(self._previous)
+        elif tool.isActive():
+            self.canvas.unsetMapTool(tool)
+        tool.deleteLater()
+
+
+class Drawing(ButtonTool):
+    drawn = pyqtSignal(object, object)  # a layer, and a geometry for it
+
+    def __init__(
+        self, workspace: Workspace, button: QAbstractButton, shape: Qgis.GeometryType
+    ) -> None:
+        super().__init__(workspace, button)
+        self.shape = shape
+
+    def make_tool(self) -> QgsMapTool:
+        iface, layer = self.workspace.iface, self.workspace.layer_to_draw(self.shape)
+        iface.setActiveLayer(layer)  # so that undo and the vertex tool act on it
+        tool = QgsMapToolDigitizeFeature(self.canvas, iface.cadDockWidget(), _MODES[self.shape])
+        tool.setLayer(layer)
+        tool.digitizingCompleted.connect(lambda feature: self._finish(layer, feature))
+        # The tool silently stops finishing shapes while a raster is the canvas's current layer.
+        self.connections.link(
+            lambda *_: self.canvas.setCurrentLayer(layer), iface.currentLayerChanged
+        )
+        self.connections.link(
+            self.stop, layer.editingStopped, self.workspace.edit_set.layers_changed
+        )
+        return tool
+
+    def _finish(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
+        geometry = feature.geometry()
+        if geometry.constGet().is3D() and geometry.constGet().nCoordinates() <= _MOST_DRAPED:
+            for index, vertex in enumerate([*geometry.vertices()]):
+                height = height_at(self.workspace, QgsPointXY(vertex), layer.crs())
+                if height is not None and not vertex.z():  # a snapped vertex keeps its own
+                    geometry.moveVertex(QgsPoint(vertex.x(), vertex.y(), height), index)
+        self.drawn.emit(layer, geometry)
+
+
+class HeightPicker(ButtonTool):
+    picked = pyqtSignal(float)
+
+    def make_tool(self) -> QgsMapTool:
+        tool = QgsMapToolEmitPoint(self.canvas)
+        tool.canvasClicked.connect(lambda point, _: self._pick(point))
+        return tool
+
+    def _pick(self, point: QgsPointXY) -> None:
+        height = height_at(self.workspace, point, self.canvas.mapSettings().destinationCrs())
+        if height is None:
+            self.workspace.tell(tr("The DEM has no height there."))
+        else:
+            self.button.setChecked(False)
+            self.picked.emit(height)
+
+
+class LinePicker(ButtonTool):
+    picked = pyqtSignal(object)  # a line in the map's CRS
+
+    def make_tool(self) -> QgsMapTool:
+        mode = QgsMapToolCapture.CaptureMode.CaptureLine
+        tool = _LineTool(self.canvas, self.workspace.iface.cadDockWidget(), mode)
+        tool.captured.connect(self._pick)
+        return tool
+
+    def _pick(self, line: QgsGeometry) -> None:
+        self.picked.emit(line)
+        QTimer.singleShot(0, lambda: self.button.setChecked(False))
+
+
+class _LineTool(QgsMapToolCapture):
+    captured = pyqtSignal(object)
+
+    def layer(self) -> None:
+        """With none, the line is captured in the map's CRS."""
+
+    def lineCaptured(self, line: QgsCurve) -> None:
+        self.captured.emit(QgsGeometry(line.clone()))

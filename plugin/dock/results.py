@@ -1,0 +1,164 @@
+"""The foot of the dock: ways to see what the edits do, their volumes, and Export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import Qgis, QgsRasterLayer
+from qgis.PyQt.QtCore import QLocale, QSignalBlocker, QTimer
+from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
+
+from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.engine.units import Units
+from ..live.folders import unused_name
+from ..live.tasks import RasterTask, export_parameters
+from ..live.workspace import Workspace
+from .controls import Rows, note, row, tool_button
+from .section import Section
+
+_BRIEF = 400  # milliseconds; work that is done sooner shows no progress bar
+
+
+def amount_text(value: float) -> str:
+    return str(QLocale().toString(round(float(value), 1) + 0.0, "f", 1 if abs(value) < 100 else 0))
+
+
+def volumes_text(cut: float, fill: float, units: Units) -> str:
+    return tr("Cut {cut}, fill {fill}, net {net} {unit}").format(
+        cut=amount_text(cut),
+        fill=amount_text(fill),
+        net=amount_text(fill - cut),
+        unit=units.volume_symbol,
+    )
+
+
+class Results(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._pending_export = workspace, ""
+        self._before = tool_button(
+            "mActionUndo", tr("Show the ground without the edits"), text=tr("Before")
+        )
+        self._changes = tool_button(
+            "mActionLocalHistogramStretch",
+            tr("Show cut in red and fill in blue"),
+            text=tr("Cut/fill"),
+        )
+        for name, button in (("beforeButton", self._before), ("cutFillButton", self._changes)):
+            button.setObjectName(name)
+            button.setCheckable(True)
+            button.toggled.connect(self._switch)
+        self.section = Section(workspace)
+        self.open_3d = tool_button("mActionNew3DMap", tr("Open the 3D view"), text=tr("3D view"))
+        self.open_3d.setObjectName("open3dButton")
+        self._export = tool_button(
+            "mActionFileSaveAs", tr("Save the edited DEM"), self._ask_to_export, text=tr("Export…")
+        )
+        self._export.setObjectName("exportButton")
+        self._resume = tool_button(
+            "mActionRefresh", "", self._start_here, text=tr("Show the preview")
+        )
+        self._volumes, self._progress = note(), QProgressBar(maximum=100)
+        self._volumes.setObjectName("volumesLabel")
+        self._volumes.setStyleSheet("font-weight: bold")
+        cancel = tool_button("mTaskCancel", tr("Cancel"), workspace.stop)
+        cancel.setObjectName("cancelButton")
+        self._busy = row(self._progress, cancel)
+        self._slow = QTimer(self, singleShot=True, interval=_BRIEF, timeout=self._show_busy)
+        self.task = RasterTask(workspace, self)
+        self.task.running_changed.connect(self._export.setDisabled)
+        self.task.loaded.connect(self._announce)
+
+        rows = Rows(self)
+        for widget in (self._busy, self._resume, self._volumes):
+            rows.add(widget)
+        rows.add(row(self._before, self._changes, self.section.button))
+        rows.add(row(self.open_3d, self._export))
+        workspace.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
+        workspace.changed.connect(self._show_state)
+        workspace.updated.connect(lambda _: self._show_state())
+        workspace.edit_set.changed.connect(lambda _: self._slow.start())
+        self._show_state()
+
+    def export(self, path: str) -> None:
+        """As soon as the preview is up to date, since that says which edits apply."""
+        with self._workspace.reporting():
+            self._workspace.edit_set.catch_up()
+            self._pending_export = "" if self._workspace.start().is_current else path
+            if not self._pending_export:
+                self.task.run("editdem", export_parameters(self._workspace, path), Path(path).stem)
+
+    def _ask_to_export(self) -> None:
+        dem, project = self._workspace.dem, self._workspace.project
+        name = tr("{name} edited").format(name=dem.name() if dem else "")
+        suggestion = unused_name(Path(project.absolutePath() or Path.home()), name, ".tif")
+        formats = tr(
+            "GeoTIFF (*.tif);;Changed tiles over the source (*.vrt);;Other GDAL formats (*)"
+        )
+        path, chosen = QFileDialog.getSaveFileName(
+            self, tr("Export the edited DEM"), str(suggestion), formats
+        )
+        if path:
+            self.export(
+                path if Path(path).suffix else path + (".vrt" if "*.vrt" in chosen else ".tif")
+            )
+
+    def _announce(self, layer: QgsRasterLayer) -> None:
+        session = self._workspace.session
+        self._workspace.tell(
+            tr("Exported to {path}").format(path=layer.source()), Qgis.MessageLevel.Success
+        )
+        if (
+            session
+            and session.latest
+            and (count := len(session.problems.keys() - session.latest.applied))
+        ):
+            self._workspace.tell(
+                tr("Marked edits left out, as in the preview: {count}.").format(count=count)
+            )
+
+    def _switch(self) -> None:
+        self._workspace.show(edits=not self._before.isChecked(), changes=self._changes.isChecked())
+
+    def _start_here(self) -> None:
+        with self._workspace.reporting():
+            self._workspace.stop()
+            self._workspace.remember(work_centre=[])
+            self._workspace.start()
+
+    def _show_busy(self) -> None:
+        session = self._workspace.session
+        self._busy.setVisible(session is not None and not session.is_current)
+
+    def _show_state(self) -> None:
+        workspace, session = self._workspace, self._workspace.session
+        update = session and session.latest
+        is_partial = session is not None and session.area != session.outline.grid.window
+        if session is None or session.is_current:
+            self._busy.hide()
+            self._progress.reset()
+        elif not self._slow.isActive():
+            self._slow.start()
+        self._resume.setVisible(is_partial or (session is None and bool(workspace.edit_set.layers)))
+        self._resume.setText(
+            tr("Move the work area to this view") if is_partial else tr("Show the preview")
+        )
+        self._volumes.setVisible(bool(update))
+        if session and update:
+            scope = tr("Work area: {volumes}") if is_partial else "{volumes}"
+            self._volumes.setText(
+                scope.format(
+                    volumes=volumes_text(
+                        update.volumes.cut, update.volumes.fill, session.outline.units
+                    )
+                )
+            )
+        with QSignalBlocker(self._before), QSignalBlocker(self._changes):
+            self._before.setChecked(not workspace.shows_edits)
+            self._changes.setChecked(workspace.stored.shows_changes)
+        for button in (self._before, self._changes, self.section.button):
+            button.setEnabled(session is not None)
+        if session is None:
+            self._pending_export = ""
+        elif self._pending_export and session.is_current:
+            self.export(self._pending_export)

@@ -1,0 +1,84 @@
+"""Choosing the DEM and the layer of edits."""
+
+from __future__ import annotations
+
+from qgis.core import Qgis, QgsMapLayer
+from qgis.gui import QgsMapLayerComboBox, QgsRasterBandComboBox
+from qgis.PyQt.QtCore import QSignalBlocker
+from qgis.PyQt.QtWidgets import QWidget
+
+from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.engine.units import Z_UNIT
+from ...processing_algorithms.layers.styles import ROLE_PROPERTY
+from ..live.edit_layers import with_companions
+from ..live.workspace import Workspace
+from .controls import Choice, Rows, narrowable, row, tool_button
+
+
+class Sources(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._dem = narrowable(QgsMapLayerComboBox(objectName="demComboBox"))
+        self._dem.setFilters(Qgis.LayerFilter.RasterLayer)
+        self._dem.setExcludedProviders(["wms", "arcgismapserver"])
+        self._edits = narrowable(QgsMapLayerComboBox(objectName="editsComboBox"))
+        self._edits.setFilters(Qgis.LayerFilter.HasGeometry)
+        self._edits.setAllowEmptyLayer(True, tr("New layer"))
+        self._edits.setLayer(None)
+        self._band, self._unit = narrowable(QgsRasterBandComboBox()), Choice(Z_UNIT)
+        self._more = tool_button("mActionOptions", tr("Band and height unit"))
+        self._more.setCheckable(True)
+        self._rows = Rows(self)
+        self._rows.add(row(self._dem, self._more), tr("DEM"))
+        self._rows.add(self._band, tr("Band"))
+        self._rows.add(self._unit, Z_UNIT.label)
+        self._rows.add(self._edits, tr("Edits"))
+
+        self._more.toggled.connect(self._show_workspace)
+        self._dem.layerChanged.connect(self._choose_dem)
+        self._edits.layerChanged.connect(self._choose_edits)
+        self._band.bandChanged.connect(lambda band: workspace.choose(band=max(band, 1)))
+        self._unit.edited.connect(lambda unit: workspace.choose(z_unit=unit))
+        workspace.changed.connect(self._show_workspace)
+        workspace.edit_set.layers_changed.connect(self._show_workspace)
+        workspace.project.layersAdded.connect(self._hide_helpers)
+        workspace.project.layersRemoved.connect(self._adopt_dem)
+        self._hide_helpers()
+
+    def _hide_helpers(self) -> None:
+        layers = self._workspace.project.mapLayers().values()
+        with QSignalBlocker(self._dem):
+            self._dem.setExceptedLayerList(
+                [each for each in layers if each.customProperty(ROLE_PROPERTY)]
+            )
+        self._adopt_dem()
+
+    def _adopt_dem(self) -> None:
+        """Without a DEM, the workspace takes the one that the list shows."""
+        if self._workspace.dem is None:
+            self._choose_dem(self._dem.currentLayer())
+        self._show_workspace()
+
+    def _choose_dem(self, layer: QgsMapLayer | None) -> None:
+        if layer is not None and not layer.customProperty(ROLE_PROPERTY):
+            self._workspace.choose_dem(layer)
+
+    def _choose_edits(self, layer: QgsMapLayer | None) -> None:
+        if layer not in self._workspace.edit_set.layers:
+            with self._workspace.reporting():
+                self._workspace.use_edits(with_companions(layer) if layer else [])
+            self._show_workspace()
+
+    def _show_workspace(self) -> None:
+        workspace, layers = self._workspace, self._workspace.edit_set.layers
+        with QSignalBlocker(self._dem), QSignalBlocker(self._edits), QSignalBlocker(self._band):
+            if workspace.dem is not None:
+                self._dem.setLayer(workspace.dem)
+            if self._edits.currentLayer() not in layers:
+                self._edits.setLayer(layers[0] if layers else None)
+            self._band.setLayer(workspace.dem)
+            self._band.setBand(workspace.stored.band)
+        self._unit.show_value(workspace.stored.z_unit)
+        self._rows.show(self._band, self._more.isChecked() or self._band.count() > 1)
+        self._rows.show(self._unit, self._more.isChecked())

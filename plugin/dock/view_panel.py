@@ -1,0 +1,234 @@
+"""The 3D tab: how the view looks, and ways to move through it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    Qgis,
+    QgsGeometry,
+    QgsReferencedGeometry,
+    QgsVectorLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QSignalBlocker, QTimer
+from qgis.PyQt.QtWidgets import QCheckBox, QWidget
+
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.translation import tr
+from ..live.workspace import Workspace
+from ..view3d.look import DEFAULTS, FLYING_HEIGHT, LOOK, SWITCHES
+from .controls import Amount, Choice, Rows, note, row, tool_button
+from .map_tools import LinePicker
+
+if TYPE_CHECKING:
+    from ..view3d.view import View
+
+_SLIDER_SPANS = {"EXAGGERATION": (0.5, 5), "SCREEN_ERROR": (0.5, 8), "FLYING_HEIGHT": (2, 400)}
+_REBUILDING = ("EXAGGERATION", "SCREEN_ERROR")
+
+
+class ViewPanel(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._view: Any = None
+        self.roaming: Any = None
+        self._route: QgsReferencedGeometry | None = None
+        rows, self._controls = Rows(self, margin=6), dict[str, Choice | Amount]()
+        for setting in LOOK:
+            span = _SLIDER_SPANS.get(setting.name, (setting.minimum, setting.maximum))
+            control = self._controls[setting.name] = (
+                Choice(setting) if setting.options else Amount(setting, *span)
+            )
+            control.edited.connect(self._apply)
+            if isinstance(control, Amount):
+                control.slider.setTracking(setting.name not in _REBUILDING)
+            if setting is not FLYING_HEIGHT:
+                rows.add(control, setting.label)
+        self._switches = {
+            name: QCheckBox(label, objectName=name, checked=is_on, toggled=self._apply)
+            for name, (label, is_on) in SWITCHES.items()
+        }
+        self._reason = note()
+        self._reason.setObjectName("atmosphereNote")
+        self._walk = tool_button(
+            "mActionPanToSelected",
+            tr("Arrow keys or W, A, S, D walk. Shift runs, dragging looks around, Esc ends."),
+            self._toggle_walk,
+            text=tr("Walk"),
+        )
+        self._walk.setCheckable(True)
+        buttons = {
+            "orbitButton": tool_button(
+                "mActionTiltUp",
+                tr("See the whole DEM, and turn it with the mouse"),
+                self._orbit,
+                text=tr("Orbit"),
+            ),
+            "walkButton": self._walk,
+            "routeButton": tool_button(
+                "mActionCaptureLine", tr("Draw a line to fly along"), text=tr("Route")
+            ),
+            "playButton": tool_button(
+                "mActionPlay", tr("Fly along the route, or the selected line"), self._fly
+            ),
+            "pauseButton": tool_button("temporal_navigation/pause", tr("Pause"), self._pause),
+            "stopButton": tool_button("mActionStop", tr("Stop"), self._orbit),
+        }
+        for name, button in buttons.items():
+            button.setObjectName(name)
+        self.picker = LinePicker(workspace, buttons["routeButton"])
+        self.picker.picked.connect(self._take_route)
+        rows.add(row(*self._switches.values()))
+        rows.add(self._reason)
+        rows.add(row(*[*buttons.values()][:2]))
+        rows.add(row(*[*buttons.values()][2:]))
+        rows.add(self._controls[FLYING_HEIGHT.name], FLYING_HEIGHT.label)
+        rows.add(QWidget(), stretch=1)
+        self._reason.hide()
+        self._reopen_soon = QTimer(self, singleShot=True, interval=0, timeout=self._reopen)
+        workspace.cleared.connect(self._restore)
+        workspace.restored.connect(self._restore)
+
+    @property
+    def view(self) -> View | None:
+        return (
+            None
+            if self._view is None or sip.isdeleted(self._view) or self._view.is_closed
+            else self._view
+        )
+
+    def open(self) -> None:
+        with self._workspace.reporting():
+            self._opened().bring_forward()
+
+    def shut_down(self) -> None:
+        self.picker.button.setChecked(False)
+        self._stop_roaming()
+        if self.view is not None:
+            self.view.close()
+
+    def _opened(self) -> View:
+        if self.view is None:
+            self._workspace.outline()  # says so, if there is no DEM
+            try:
+                from ..view3d.view import View
+            except ModuleNotFoundError:
+                raise TerrainError(tr("This QGIS was built without 3D views.")) from None
+            self._view = View(self._workspace, self._look())
+            self._view.staged.connect(self._follow_stage)
+            self._view.destroyed.connect(
+                lambda: sip.isdeleted(self) or self._walk.setChecked(False)
+            )
+            self._workspace.remember(view=self._look())
+            self._follow_stage()
+        return self._view
+
+    def _look(self) -> dict[str, Any]:
+        values = {name: control.value() for name, control in self._controls.items()}
+        return values | {name: switch.isChecked() for name, switch in self._switches.items()}
+
+    def _apply(self) -> None:
+        if self.view is not None:
+            self._workspace.remember(view=self._look())
+            self.view.set_look(self._look())
+        if self._is_roaming():
+            self.roaming.metres_up = self._look()[FLYING_HEIGHT.name]
+
+    def _restore(self) -> None:
+        look, self._route = DEFAULTS | self._workspace.stored.view, None
+        for name, control in self._controls.items():
+            control.show_value(look[name])
+        for name, switch in self._switches.items():
+            with QSignalBlocker(switch):
+                switch.setChecked(bool(look[name]))
+        self._reopen_soon.start()  # QGIS has yet to restore its views
+
+    def _reopen(self) -> None:
+        """QGIS reopens a view that was saved open, but without the layers that only we have."""
+        if self._workspace.stored.view and self._workspace.dem is not None:
+            from ..view3d.view import open_canvas
+
+            if open_canvas(self._workspace) is not None:
+                self.open()
+
+    def _follow_stage(self) -> None:
+        if (view := self.view) is None:
+            return
+        if self._is_roaming():
+            self.roaming.stage = view.stage
+        for widget in (self._controls["FOG"], self._switches["SKY"]):
+            widget.setEnabled(view.has_atmosphere)
+        self._reason.setText(
+            tr("Sky and fog are off: this version of QGIS draws its 3D view differently.")
+        )
+        self._reason.setVisible(not view.has_atmosphere)
+
+    def _is_roaming(self) -> bool:
+        return self.roaming is not None and not sip.isdeleted(self.roaming)
+
+    def _stop_roaming(self) -> None:
+        if self._is_roaming():
+            self.roaming.stop()
+
+    def _roam(self, kind: Any, *details: object) -> None:
+        self._stop_roaming()
+        view = self._opened()
+        if view.stage is None:
+            raise TerrainError(tr("The 3D view is still being prepared."))
+        view.bring_forward()
+        self.roaming = kind(view.canvas, view.stage, *details)
+        self.roaming.ended.connect(self._end_roaming)
+        self.roaming.play()
+
+    def _end_roaming(self) -> None:
+        self.roaming = None
+        self._walk.setChecked(False)
+
+    def _orbit(self) -> None:
+        self._stop_roaming()
+        with self._workspace.reporting():
+            self._opened().frame()
+
+    def _toggle_walk(self) -> None:
+        if not self._walk.isChecked():
+            self._stop_roaming()
+            return
+        with self._workspace.reporting():
+            self._opened()
+            from ..view3d.roaming import Walk
+
+            self._roam(Walk)
+        self._walk.setChecked(self._is_roaming())
+
+    def _take_route(self, line: QgsGeometry) -> None:
+        self._stop_roaming()
+        self._route = QgsReferencedGeometry(
+            line, self._workspace.iface.mapCanvas().mapSettings().destinationCrs()
+        )
+        self._fly(self._route)
+
+    def _selected_line(self) -> QgsReferencedGeometry:
+        """Or else the route that was drawn."""
+        layer = self._workspace.iface.activeLayer()
+        if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line:
+            for feature in layer.getSelectedFeatures():
+                return QgsReferencedGeometry(feature.geometry(), layer.crs())
+        if self._route is not None:
+            return self._route
+        raise TerrainError(tr("Draw a route first, or select a line in the active layer."))
+
+    def _fly(self, route: QgsReferencedGeometry | None = None) -> None:
+        with self._workspace.reporting():
+            self._opened()
+            from ..view3d.roaming import Flight
+
+            if self._is_roaming() and isinstance(self.roaming, Flight):
+                self.roaming.play()
+            else:
+                self._roam(Flight, route or self._selected_line(), self._look()[FLYING_HEIGHT.name])
+
+    def _pause(self) -> None:
+        if self._is_roaming() and not self._walk.isChecked():
+            self.roaming.pause()

@@ -1,0 +1,82 @@
+"""How a layer of edits looks on the map."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsExpression,
+    QgsFillSymbol,
+    QgsGeometryGeneratorSymbolLayer,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsProperty,
+    QgsSingleSymbolRenderer,
+    QgsSymbol,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ...processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS, SWITCH_FIELD
+
+if TYPE_CHECKING:
+    from ...processing_algorithms.layers.rasters import Outline
+
+_INK = "40,40,40,255"
+_SELECTED_INK = QColor("#f03e00")
+
+
+def style_edits(layer: QgsVectorLayer, dem: Outline) -> None:
+    """Outlines only, so that the ground shows: solid for the footprint, dashed for its buffer."""
+    shape = layer.geometryType()
+    outline = {"style": "no", "outline_color": _INK, "outline_width": "0.35"}
+    if shape == Qgis.GeometryType.Polygon:
+        symbol, radius = QgsFillSymbol.createSimple(outline), "0"
+    else:
+        radius = f"max(coalesce(ts_size, 0), {dem.cell * 2**0.5!r}) / 2"
+        symbol = (
+            QgsLineSymbol.createSimple({"color": _INK, "width": "0.2", "line_style": "dash dot"})
+            if shape == Qgis.GeometryType.Line
+            else QgsMarkerSymbol.createSimple({"color": _INK, "size": "1.4", "outline_style": "no"})
+        )
+        symbol.appendSymbolLayer(_ring(_buffer(radius, layer, dem), outline))
+    width = f"{radius} + coalesce(ts_width, {DEFAULT_WIDTH_IN_CELLS * dem.cell!r})"
+    has_buffer = "coalesce(ts_trans, '') <> 'slope' AND coalesce(ts_target, '') <> 'fractal_fill'"
+    dashed = {**outline, "outline_style": "dash", "outline_width": "0.2"}
+    symbol.appendSymbolLayer(_ring(f"if({has_buffer}, {_buffer(width, layer, dem)}, NULL)", dashed))
+    opacity = QgsProperty.fromExpression(f"if(coalesce({SWITCH_FIELD}, true), 85, 25)")
+    symbol.setDataDefinedProperty(QgsSymbol.Property.Opacity, opacity)
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
+
+    # QGIS's own selection colour would fill the footprint, hiding what is being changed.
+    selected = symbol.clone()
+    for part in selected.symbolLayers():
+        for stroke in part.subSymbol().symbolLayers() if part.subSymbol() else [part]:
+            stroke.setColor(_SELECTED_INK)
+            stroke.setStrokeColor(_SELECTED_INK)
+    layer.selectionProperties().setSelectionSymbol(selected)
+    layer.selectionProperties().setSelectionRenderingMode(Qgis.SelectionRenderingMode.CustomSymbol)
+
+
+def _ring(expression: str, properties: dict[str, str]) -> QgsGeometryGeneratorSymbolLayer:
+    ring = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression})
+    ring.setSymbolType(Qgis.SymbolType.Fill)
+    ring.setSubSymbol(QgsFillSymbol.createSimple(properties))
+    return ring
+
+
+def _buffer(distance: str, layer: QgsVectorLayer, dem: Outline) -> str:
+    """An expression for the shape grown by a length on the ground."""
+    crs = QgsCoordinateReferenceSystem.fromWkt(dem.grid.crs)
+    if (
+        not layer.crs().isValid()
+        or not crs.isValid()
+        or (dem.scale.is_uniform and layer.crs() == crs)
+    ):
+        return f"buffer(@geometry, {distance}, 16)"
+    local = QgsExpression.quotedValue(f"PROJ:{dem.local_crs().toProj()}")
+    own = "'PROJ:' || layer_property(@layer, 'crs_definition')"
+    metres = f"({distance}) * {dem.units.length.metres!r}"
+    return f"transform(buffer(transform(@geometry, {own}, {local}), {metres}, 16), {local}, {own})"

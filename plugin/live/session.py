@@ -1,0 +1,130 @@
+"""A live preview of one DEM: passes changed edits to its worker, and shows what comes back."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping
+
+import numpy as np
+from qgis.core import (
+    QgsFeature,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...processing_algorithms.engine.editing.volumes import Figures
+from ...processing_algorithms.engine.jobs.preview import work_area
+from ...processing_algorithms.layers.edit_reader import EditReader
+from ...processing_algorithms.layers.rasters import RasterSnapshot
+from .connections import Connections
+from .edit_set import Edit, EditSet, defaults_of
+from .folders import HeldFolder, abandoned, previews_folder
+from .preview_layers import PreviewLayers
+from .worker import Update, Worker
+
+
+class Session(QObject):
+    progressed = pyqtSignal(float)
+    updated = pyqtSignal(object)  # the rectangles that changed, in the DEM's CRS
+    inspected = pyqtSignal()
+    ended = pyqtSignal(str)  # with the reason, if it failed
+
+    def __init__(
+        self,
+        iface: QgisInterface,
+        layer: QgsRasterLayer,
+        rasters: tuple[RasterSnapshot, RasterSnapshot | None],
+        edit_set: EditSet,
+        centre: QgsPointXY,
+    ) -> None:
+        super().__init__()
+        self._edit_set, self.outline = edit_set, rasters[0].outline()
+        grid = self.outline.grid
+        self.area = work_area(
+            grid.window, *map(float, grid.to_cells(*np.array([centre.x(), centre.y()])))
+        )
+        self.latest: Update | None = None
+        self.figures: Figures | None = None  # of the selected edit
+        self._asked, self._shows_changes, self._is_closed = 0, False, False
+
+        for folder in abandoned(previews_folder()):
+            shutil.rmtree(folder, ignore_errors=True)
+        self._folder = HeldFolder(previews_folder())
+        self.layers = PreviewLayers(iface, layer, self.outline.units.z_factor)
+        self._worker = Worker(*rasters, self.area, self._folder.path)
+        self._connections = Connections()
+        link = self._connections.link
+        link(self._send, edit_set.changed)
+        link(self._inspect_selected, edit_set.selection_changed)
+        link(self._show, self._worker.updated)
+        link(self._keep_figures, self._worker.inspected)
+        link(self.progressed, self._worker.progressed)
+        link(self.ended, self._worker.failed)
+        link(lambda: self.ended.emit(""), self.layers.removed)
+        self._send(edit_set.edits)
+        self._worker.start()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the preview's file has all that was asked for."""
+        return self.latest is not None and self.latest.number == self._asked
+
+    @property
+    def problems(self) -> Mapping[int, str]:
+        return self.latest.problems if self.latest else {}
+
+    @property
+    def extent(self) -> QgsRectangle:
+        return QgsRectangle(*self.outline.grid.extent(self.area))
+
+    def show(self, *, edits: bool, changes: bool) -> None:
+        self._shows_changes = changes
+        self._asked = self._worker.ask(shows_edits=edits, shows_changes=changes)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._connections.undo()
+        self._worker.stop()
+        self.layers.close()
+        self._folder.remove()
+
+    def _send(self, changes: Mapping[int, Edit | None]) -> None:
+        readers: dict[QgsVectorLayer, EditReader] = {}
+        features: dict[int, tuple[EditReader, QgsFeature] | None] = dict.fromkeys(changes)
+        for key, edit in changes.items():
+            if edit is None:
+                continue
+            if (layer := edit.layer) not in readers:
+                context = QgsProject.instance().transformContext()
+                readers[layer] = EditReader(
+                    edit.feature.fields(), layer.crs(), context, defaults_of(edit.feature)
+                )
+            feature = QgsFeature(edit.feature)
+            feature.setId(key)
+            features[key] = readers[layer], feature
+        self._asked = self._worker.ask(features=features, inspected=self._selected())
+
+    def _selected(self) -> int | None:
+        keys = self._edit_set.selected()
+        return keys[0] if len(keys) == 1 else None
+
+    def _inspect_selected(self) -> None:
+        self.figures = None
+        self._asked = self._worker.ask(inspected=self._selected())
+
+    def _keep_figures(self, key: int, figures: Figures | None) -> None:
+        if not self._is_closed and key == self._selected():
+            self.figures = figures
+            self.inspected.emit()
+
+    def _show(self, update: Update) -> None:
+        if self._is_closed:  # it was already on its way
+            return
+        self.latest = update
+        self.layers.show(update, shows_changes=self._shows_changes)
+        self.updated.emit([QgsRectangle(*self.outline.grid.extent(w)) for w in update.windows])

@@ -1,0 +1,124 @@
+"""Running the algorithms for the dock, in QGIS's task manager."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsCoordinateTransform,
+    QgsFeature,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsRasterLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...processing_algorithms.engine.editing.settings import SETTINGS
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.layers.loading import below_vectors, files_of
+from ...processing_algorithms.layers.styles import style_as_relief
+from .edit_layers import edit_fields, table_writer
+from .workspace import Workspace
+
+
+class _Errors(QgsProcessingFeedback):
+    def __init__(self) -> None:
+        super().__init__(False)
+        self.errors: list[str] = []
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.errors.append(error)
+
+
+class RasterTask(QObject):
+    """One algorithm at a time, whose output is added to the project as shaded relief."""
+
+    running_changed = pyqtSignal(bool)
+    loaded = pyqtSignal(object)
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self._task: QgsProcessingAlgRunnerTask | None = None
+        workspace.project.aboutToBeCleared.connect(self.cancel)
+
+    def run(self, algorithm: str, parameters: Mapping[str, Any], name: str) -> None:
+        self.cancel()
+        found = QgsApplication.processingRegistry().algorithmById(f"terrainsmith:{algorithm}")
+        context, feedback = QgsProcessingContext(), _Errors()
+        context.setProject(self._workspace.project)
+        task = QgsProcessingAlgRunnerTask(found, dict(parameters), context, feedback)
+
+        def finish(succeeded: bool, results: Mapping[str, Any]) -> None:
+            context.temporaryLayerStore().removeAllMapLayers()  # and keeps it alive until now
+            if sip.isdeleted(self) or self._task is not task:
+                return
+            self._task = None
+            self.running_changed.emit(False)
+            if succeeded and results:
+                self._load(results["OUTPUT"], name)
+            elif feedback.errors:
+                self._workspace.tell(feedback.errors[0], Qgis.MessageLevel.Critical)
+
+        task.executed.connect(finish)
+        self._task = task
+        self.running_changed.emit(True)
+        QgsApplication.taskManager().addTask(task)
+
+    def cancel(self) -> None:
+        task, self._task = self._task, None
+        if task is not None and not sip.isdeleted(task):
+            task.cancel()
+            self.running_changed.emit(False)
+
+    def _load(self, path: str, name: str) -> None:
+        project = self._workspace.project
+        layer = next((each for each in project.mapLayers().values() if each.source() == path), None)
+        if layer is None:
+            layer = QgsRasterLayer(path, name)
+            project.addMapLayer(layer, False)
+            root = project.layerTreeRoot()
+            root.insertLayer(below_vectors(root), layer).setExpanded(False)
+            style_as_relief(layer)
+        self.loaded.emit(layer)
+
+
+def export_parameters(workspace: Workspace, output: str) -> dict[str, Any]:
+    """For `editdem`, to make what the preview shows. The session must be current."""
+    session, edit_set = workspace.start(), workspace.edit_set
+    if any(
+        Path(f).resolve() == Path(output).resolve()
+        for layer in edit_set.layers
+        for f in files_of(layer)
+    ):
+        raise TerrainError(tr("That file holds the edits. Give the output another name."))
+    applied = session.latest.applied if session.latest else frozenset()
+    # One table of any shapes, in order, since the algorithm takes one layer.
+    path, fields = Path(QgsProcessingUtils.generateTempFilename("edits.gpkg")), edit_fields()
+    crs = edit_set.layers[0].crs() if edit_set.layers else QgsProject.instance().crs()
+    writer = table_writer(path, "edits", fields, Qgis.WkbType.Unknown, crs)
+    for key in (key for key in edit_set.sequence() if key in applied):
+        edit, feature = edit_set.edits[key], QgsFeature(fields)
+        geometry = edit.feature.geometry()
+        geometry.transform(QgsCoordinateTransform(edit.layer.crs(), crs, workspace.project))
+        feature.setGeometry(geometry)
+        feature.setAttributes([*map(edit.value, SETTINGS), None, None])
+        writer.addFeature(feature)
+    del writer
+    return {
+        "INPUT": workspace.dem,
+        "BAND": workspace.stored.band,
+        "Z_UNIT": workspace.stored.z_unit,
+        "SURFACE": workspace.surface,
+        "EDITS": str(path),
+        "OUTPUT": output,
+    }

@@ -1,0 +1,180 @@
+"""The thread that keeps a preview up to date."""
+
+from __future__ import annotations
+
+import threading
+import time
+import traceback
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from qgis.core import QgsFeature
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...processing_algorithms.engine.editing.edits import Edits
+from ...processing_algorithms.engine.editing.volumes import Volumes
+from ...processing_algorithms.engine.errors import CancelledError, TerrainError
+from ...processing_algorithms.engine.grid import Window
+from ...processing_algorithms.engine.jobs.preview import Preview
+from ...processing_algorithms.engine.work import Work
+from ...processing_algorithms.layers.edit_reader import EditReader
+from ...processing_algorithms.layers.rasters import RasterSnapshot
+from ...processing_algorithms.layers.statuses import EXPLANATIONS, statuses_of
+
+# Newer changes cancel work only once it has run this long, or a drag would never show anything.
+_PATIENCE = 0.2
+
+
+@dataclass
+class Request:
+    """All that is asked for and not yet done. A later change to an edit replaces an earlier."""
+
+    features: dict[int, tuple[EditReader, QgsFeature] | None] = field(default_factory=dict)
+    shows_edits: bool = True
+    shows_changes: bool = False
+    inspected: int | None = None
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Update:
+    number: int  # of the request that it answers
+    windows: list[Window]
+    moves_voids: bool
+    volumes: Volumes
+    height_range: tuple[float, float]
+    deepest_change: float
+    heights_path: Path
+    changes_path: Path | None
+    problems: dict[int, str]  # by key
+    applied: frozenset[int]
+
+
+class Worker(QObject):
+    """Its signals arrive on the thread that made it."""
+
+    progressed = pyqtSignal(float)
+    updated = pyqtSignal(object)
+    inspected = pyqtSignal(object, object)  # a key and its figures
+    failed = pyqtSignal(str)
+
+    def __init__(
+        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: Path
+    ) -> None:
+        super().__init__()
+        self._request, self._wake = Request(), threading.Condition()
+        self._is_stopped = False
+        self._faults: dict[int, str] = {}
+        self._thread = threading.Thread(
+            target=self._run, args=(dem, surface, area, folder), daemon=True
+        )
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def ask(self, **changes: Any) -> int:
+        """Takes fields of a request, and returns its number."""
+        with self._wake:
+            request = self._request
+            features = {**request.features, **changes.pop("features", {})}
+            self._request = replace(
+                request, **changes, features=features, number=request.number + 1
+            )
+            self._wake.notify()
+            return self._request.number
+
+    def stop(self) -> None:
+        """Returns once the files are closed."""
+        self._is_stopped = True
+        self.ask()
+        self._thread.join()
+
+    def _run(
+        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: Path
+    ) -> None:
+        work = Work(self.progressed.emit, lambda: self._is_stopped)
+        try:
+            with ExitStack() as cleanup:
+                other = cleanup.enter_context(surface.opened(work)) if surface else None
+                preview = Preview(cleanup.enter_context(dem.opened(work)), other, area, folder)
+                cleanup.callback(preview.close)
+                self._serve(preview, work)
+        except CancelledError:
+            return
+        except TerrainError as error:
+            self.failed.emit(str(error))
+        except Exception as error:
+            traceback.print_exc()
+            self.failed.emit(repr(error))
+
+    def _serve(self, preview: Preview, work: Work) -> None:
+        answered = -1
+        while True:
+            with self._wake:
+                while self._request.number == answered:
+                    self._wake.wait()
+                request = self._request
+            work.check()
+            with suppress(CancelledError):
+                self._answer(request, preview, work)
+            answered = request.number
+
+    def _answer(self, request: Request, preview: Preview, work: Work) -> None:
+        def until_superseded(patience: float) -> Work:
+            deadline = time.monotonic() + patience
+            return replace(
+                work,
+                is_cancelled=lambda: (
+                    self._is_stopped
+                    or (self._request is not request and time.monotonic() > deadline)
+                ),
+            )
+
+        patient = until_superseded(_PATIENCE)
+        if request.features:
+            self._revise(request, preview, patient.quiet())
+        preview.show(edits=request.shows_edits, changes=request.shows_changes)
+        preview.refresh(patient)
+        statuses, written = statuses_of(preview.plan.works), preview.take_written()
+        self.updated.emit(
+            Update(
+                request.number,
+                [*written],
+                any(written.values()),
+                preview.volumes,
+                preview.height_range,
+                float(preview.deepest_change),
+                preview.heights.path,
+                preview.changes.path if preview.changes else None,
+                {**{key: EXPLANATIONS[status] for key, status in statuses.items()}, **self._faults},
+                frozenset(preview.plan.works.id[preview.plan.works.is_applied].tolist()),
+            )
+        )
+        if request.inspected is not None:
+            figures = preview.figures(request.inspected, until_superseded(0).quiet())
+            self.inspected.emit(request.inspected, figures)
+
+    def _revise(self, request: Request, preview: Preview, work: Work) -> None:
+        by_reader: dict[int, tuple[EditReader, list[QgsFeature]]] = {}
+        for reader, feature in filter(None, request.features.values()):
+            by_reader.setdefault(id(reader), (reader, []))[1].append(feature)
+        tables, faults = [Edits.of([])], dict[int, str]()
+        for reader, features in by_reader.values():
+            reading = reader.read(features, preview.plan.ground.grid, work)
+            senseless = reading.edits.faults(has_surface=preview.plan.surface is not None)
+            tables.append(reading.edits.take(~np.isin(reading.edits.id, [*senseless])))
+            left_out = {
+                k: EXPLANATIONS[why] for k, why in reading.left_out.items() if why in EXPLANATIONS
+            }
+            faults |= left_out | reading.faults | senseless
+        preview.revise(Edits.stacked(tables), [*request.features], work)
+        self._faults = {
+            k: why for k, why in self._faults.items() if k not in request.features
+        } | faults
+        with self._wake:
+            pending = self._request.features
+            for key in [key for key, done in request.features.items() if pending.get(key) is done]:
+                pending.pop(key, None)

@@ -1,0 +1,261 @@
+"""QGIS's own 3D view, set up on the workspace's ground and following its edits."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from qgis._3d import Qgs3DMapScene
+from qgis.core import QgsRectangle, QgsVector3D
+from qgis.PyQt.QtCore import QElapsedTimer, QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget
+
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
+from ...processing_algorithms.engine.translation import tr
+from ..live.connections import Connections
+from ..live.workspace import Workspace
+from . import light, tiles
+from .atmosphere import set_atmosphere
+from .look import VIEW_NAME
+from .stage import Stage
+
+_TICK = 20  # in milliseconds
+_PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wait for a drag to end
+_SMALL_DEM = 2048**2  # cells; a larger one is too slow to show without overviews
+_ASSUMED_TOP = 8848
+_RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
+
+
+def open_canvas(workspace: Workspace) -> Any:
+    """The canvas of the view that has our name, or None."""
+    with warnings.catch_warnings():  # it is deprecated, but nothing else gives a view's name
+        warnings.simplefilter("ignore", DeprecationWarning)
+        scene = Qgs3DMapScene.openScenes().get(VIEW_NAME)
+    return next((c for c in workspace.iface.mapCanvases3D() if scene and c.scene() is scene), None)
+
+
+class View(QObject):
+    """Lives only as long as the view's canvas.
+
+    QGIS can crash if its terrain is replaced while tiles are loading. So whatever would replace
+    it is only noted, and a timer does it once the scene is idle.
+    """
+
+    staged = pyqtSignal()
+
+    def __init__(self, workspace: Workspace, look: Mapping[str, Any]) -> None:
+        outline = workspace.outline()
+        is_large = outline.grid.window.cells > _SMALL_DEM and not outline.has_overviews
+        if is_large or not outline.is_plain:
+            workspace.start()  # a preview is one plain band, with overviews
+        reopened = open_canvas(workspace)
+        self.canvas = reopened or workspace.iface.createNewMapCanvas3D(VIEW_NAME)
+        if self.canvas is None:
+            raise TerrainError(tr("QGIS could not open a 3D view."))
+        super().__init__(self.canvas)
+        self._workspace, self._look, self._applied = workspace, dict(look), dict(look)
+        self.stage: Stage | None = None
+        self.has_atmosphere, self.is_closed = True, False
+        self.patched = self.rebuilt = 0  # how many tiles, and how many times
+        self._source: tuple[str, str, int] | None = None
+        self._is_framed = reopened is not None
+        self._to_patch: list[QgsRectangle] = []
+        self._to_patch_again: list[QgsRectangle] = []  # tiles were loading when these were done
+        self._needs_rebuild = self._needs_texture = False
+        self._since_edit, self._timer = (
+            QElapsedTimer(),
+            QTimer(self, interval=_TICK, timeout=self._catch_up),
+        )
+        self._pose: tuple[Any, ...] | None = None  # to go back to after a glance
+        self._since_glance = QElapsedTimer()
+        self._connections = Connections()
+        self._connections.link(self._follow_edit, workspace.updated)
+        self._connections.link(self._timer.start, workspace.changed)
+        self._connections.link(self._retire, workspace.project.aboutToBeCleared)
+        self._connections.link(self._drape, workspace.iface.mapCanvas().layersChanged)
+        self.destroyed.connect(self._connections.undo)
+        if reopened is None and isinstance(window := self._window(), QDialog):
+            window.resize(workspace.iface.mainWindow().size() * 0.62)
+        self._timer.start()
+        self._catch_up()
+
+    @property
+    def is_settled(self) -> bool:
+        scene = self.canvas.scene()
+        is_ready = scene.sceneState() == scene.SceneState.Ready and not self._is_loading()
+        return bool(is_ready and self._source and not self._timer.isActive())
+
+    def bring_forward(self) -> None:
+        if (window := self._window()) is not None:
+            (window.showNormal if window.isMinimized() else window.show)()
+            window.raise_()
+            window.activateWindow()
+
+    def close(self) -> None:
+        self._retire()
+        self._workspace.iface.closeMapCanvas3D(VIEW_NAME)
+
+    def frame(self) -> None:
+        """Looks at the whole DEM from the south-south-west."""
+        if (stage := self.stage) is not None:
+            z_scale, middle = (
+                stage.true_z_scale * self._applied["EXAGGERATION"],
+                stage.extent.center(),
+            )
+            size = max(stage.size, 1.5 * (stage.high - stage.low) * z_scale)
+            z = (0.65 * stage.low + 0.35 * stage.high) * z_scale - 0.04 * size
+            target = QgsVector3D(middle.x(), middle.y(), z)
+            self.canvas.cameraController().setLookingAtMapPoint(target, 1.12 * size, 66, -20)
+
+    def set_look(self, look: Mapping[str, Any]) -> None:
+        self._look = dict(look)
+        self._timer.start()
+
+    def rebuild(self) -> None:
+        """Loads every tile again, through the public interface. The scene must be idle."""
+        self._to_patch, self._to_patch_again = [], []
+        self._needs_rebuild = self._needs_texture = False
+        self.rebuilt += 1
+        self._reload()
+        self.canvas.mapSettings().terrainGeneratorChanged.emit()
+        self._glance()
+
+    def patch(self, boxes: list[QgsRectangle]) -> None:
+        if self.stage is not None:
+            self._reload()
+            self.patched += tiles.patch(self.canvas.scene(), boxes, self.stage.block)
+
+    def _retire(self) -> None:
+        self.is_closed = True
+        self._timer.stop()
+        self._connections.undo()
+
+    def _window(self) -> Any:
+        frames = (w for w in QApplication.allWidgets() if isinstance(w, QDialog | QDockWidget))
+        return next((frame for frame in frames if frame.windowTitle() == VIEW_NAME), None)
+
+    def _is_loading(self) -> bool:
+        return bool(self.canvas.scene().totalPendingJobsCount())
+
+    def _reload(self) -> None:
+        forget_cached_blocks()  # QGIS reads tiles through a dataset that it keeps open
+        if self.stage is not None:
+            self.stage.reload()
+
+    def _glance(self) -> None:
+        """Looks down from far above for a moment, if new terrain might otherwise never load.
+
+        Until its first tile is in, QGIS takes terrain to lie from 0 to 8848, and loads nothing
+        while that box is out of sight.
+        """
+        if (stage := self.stage) is None or self._pose is not None:
+            return
+        z_scale = stage.true_z_scale * self._applied["EXAGGERATION"]
+        if stage.low < 0 or stage.high * z_scale > _ASSUMED_TOP:
+            camera, middle = self.canvas.cameraController(), stage.extent.center()
+            self._pose = camera.lookingAtMapPoint(), camera.distance(), camera.pitch(), camera.yaw()
+            distance = 10 * stage.size + 2 * _ASSUMED_TOP
+            camera.setLookingAtMapPoint(QgsVector3D(middle.x(), middle.y(), 0), distance, 0, 0)
+            self._since_glance.start()
+            self._timer.start()
+
+    def _follow_edit(self, boxes: list[QgsRectangle]) -> None:
+        session = self._workspace.session
+        if self.stage is not None and boxes and session and session.latest:
+            self._to_patch += map(self.stage.in_scene, boxes)
+            self._needs_rebuild |= self.stage.is_reprojected or session.latest.moves_voids
+            self._needs_texture = True
+            self._since_edit.start()
+        self._timer.start()
+
+    def _catch_up(self) -> None:
+        workspace, is_idle = self._workspace, not self._is_loading()
+        layer, band = workspace.shown_heights
+        changed = {name for name, value in self._look.items() if value != self._applied[name]}
+        if layer is None:
+            self.close()
+        elif self._pose is not None:
+            if is_idle and self._since_glance.hasExpired(5 * _TICK):
+                self.canvas.cameraController().setLookingAtMapPoint(*self._pose)
+                self._pose = None
+        elif workspace.session is not None and workspace.session.layers.heights is None:
+            self._timer.stop()  # until the preview is prepared
+        elif (layer.id(), layer.source(), band) != self._source:
+            if is_idle:
+                self._restage(layer, band)
+        elif changed and (is_idle or not changed & _RESHAPING):
+            self._apply(changed)
+            if changed & _RESHAPING:
+                self._glance()
+        elif not self._needs_rebuild and (self._to_patch or (is_idle and self._to_patch_again)):
+            self._patch_pending(is_idle=is_idle)
+        elif not (self._needs_rebuild or self._needs_texture or self._to_patch_again or changed):
+            self._timer.stop()
+        elif is_idle and self._since_edit.hasExpired(_PAUSE) and self.stage is not None:
+            if self._needs_rebuild:
+                self.rebuild()
+            else:
+                self._needs_texture = False
+                self.stage.relief_layers[0].triggerRepaint()
+
+    def _patch_pending(self, *, is_idle: bool) -> None:
+        boxes, self._to_patch = self._to_patch, []
+        if is_idle:
+            boxes, self._to_patch_again = boxes + self._to_patch_again, []
+        else:
+            self._to_patch_again += boxes
+        try:
+            self.patch(boxes)
+        except tiles.CannotPatchError:
+            self._needs_rebuild = is_idle  # otherwise there may just be no tiles yet
+
+    def _restage(self, layer: Any, band: int) -> None:
+        settings, old = self.canvas.mapSettings(), self.stage
+        self._source = layer.id(), layer.source(), band
+        self._to_patch, self._to_patch_again = [], []
+        self._needs_rebuild = self._needs_texture = False
+        with self._workspace.reporting():
+            self.stage = Stage(layer, band, self._workspace.outline())
+            settings.setCrs(self.stage.crs)
+            settings.setExtent(self.stage.extent)
+            settings.setBackgroundColor(QColor(214, 227, 240))
+            self._apply(set(self._look))
+            if not self._is_framed or (old is not None and old.extent != self.stage.extent):
+                self._is_framed = True
+                self.frame()
+            self._glance()
+            self.staged.emit()
+
+    def _apply(self, changed: set[str]) -> None:
+        look, settings, stage = self._look, self.canvas.mapSettings(), self.stage
+        stretch, self._applied = look["EXAGGERATION"] / self._applied["EXAGGERATION"], look
+        if stage is None:
+            return
+        if stretch != 1:  # the ground must not rise or sink out of sight
+            camera = self.canvas.cameraController()
+            target = camera.lookingAtMapPoint()
+            target.setZ(target.z() * stretch)
+            camera.setLookingAtMapPoint(target, camera.distance(), camera.pitch(), camera.yaw())
+        if "SHADOWS" in changed:
+            light.set_shadows(settings, is_on=look["SHADOWS"], distance=2.5 * stage.size)
+            changed = set(look)
+        sun = light.toward_sun(look["SUN_DIRECTION"], look["SUN_HEIGHT"])
+        if changed & {"SUN_DIRECTION", "SUN_HEIGHT"}:
+            light.set_sun(settings, sun)
+        if changed & {"SUN_DIRECTION", "SUN_HEIGHT", "SKY", "FOG"}:
+            density, scene = look["FOG"] / 100 * 1.2 / stage.size, self.canvas.scene()
+            self.has_atmosphere = set_atmosphere(scene, sky=look["SKY"], density=density, sun=sun)
+        if "TEXTURE" in changed:
+            self._drape()
+        if changed & _RESHAPING:
+            settings.setTerrainSettings(stage.terrain(look["EXAGGERATION"], look["SCREEN_ERROR"]))
+        settings.setShowTerrainTilesInfo(look["TILES"])
+
+    def _drape(self) -> None:
+        if self.stage is not None:
+            on_map = self._workspace.iface.mapCanvas().layers()
+            is_map = self._applied["TEXTURE"] == "map"
+            self.canvas.mapSettings().setLayers(on_map if is_map else self.stage.relief_layers)

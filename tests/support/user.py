@@ -1,0 +1,163 @@
+"""What a user does in the desktop, with real mouse events. For use inside QGIS."""
+
+import time
+
+import numpy as np
+from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRasterLayer
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QWidget
+from qgis.utils import iface, plugins
+
+from .files import read_dem
+
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+
+
+def pause(seconds=0.0):
+    QTest.qWait(round(1000 * seconds))
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting; messages: {messages()}"
+        QCoreApplication.processEvents()
+        time.sleep(0.001)
+    return result
+
+
+def messages():
+    return [item.text() for item in iface.messageBar().items()]
+
+
+def pixels_of(image):
+    image = image.convertToFormat(image.Format.Format_RGBA8888)
+    data = image.constBits().asstring(image.sizeInBytes())
+    return np.frombuffer(data, np.uint8).reshape(image.height(), -1, 4)[..., :3].astype(int)
+
+
+class User:
+    def __init__(self):
+        self.canvas, self.project = iface.mapCanvas(), QgsProject.instance()
+
+    @property
+    def dock(self):
+        return plugins["terrain_smith"].desktop.dock
+
+    @property
+    def workspace(self):
+        return self.dock.workspace
+
+    def start_afresh(self):
+        for layer in self.project.mapLayers().values():
+            if layer.isEditable():
+                layer.rollBack()
+        self.project.clear()
+        iface.messageBar().clearWidgets()
+        iface.newProject(False)
+        for name in (
+            "Browser",
+            "mLabelToolBar",
+            "mWebToolBar",
+            "mHelpToolBar",
+            "mSelectionToolBar",
+        ):
+            iface.mainWindow().findChild(QWidget, name).hide()
+        pause()
+        iface.mainWindow().setGeometry(0, 0, 1440, 900)
+        self.dock.show()
+        self.dock.tabs.setCurrentIndex(1)
+        pause(0.05)
+
+    def widget(self, name):
+        return self.dock.findChild(QWidget, name)
+
+    def press(self, name):
+        QTest.mouseClick(self.widget(name), LEFT)
+
+    def choose(self, name, option):
+        self.widget(name).setCurrentIndex(self.widget(name).findData(option))
+
+    def set(self, **values):
+        for name, value in values.items():
+            if isinstance(value, str):
+                self.choose(name, value)
+            else:
+                self.widget(name).box.setValue(value)
+
+    def open_dem(self, path, name="dem"):
+        layer = self.project.addMapLayer(QgsRasterLayer(str(path), name))
+        pause(0.05)
+        self.widget("demComboBox").setLayer(layer)
+        self.canvas.setExtent(
+            self.canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        )
+        self.canvas.refresh()
+        return layer
+
+    def click_map(self, across, up, button=LEFT):
+        """At fractions of the DEM's extent."""
+        dem = self.workspace.dem
+        box = dem.extent()
+        point = QgsPointXY(
+            box.xMinimum() + across * box.width(), box.yMinimum() + up * box.height()
+        )
+        settings = self.canvas.mapSettings()
+        pixel = settings.mapToPixel().transform(settings.layerToMapCoordinates(dem, point))
+        place = QPoint(round(pixel.x()), round(pixel.y()))
+        QTest.mouseMove(self.canvas.viewport(), place)
+        QTest.mouseClick(self.canvas.viewport(), button, pos=place)
+
+    def draw(self, *points, button="drawButton"):
+        if not self.widget(button).isChecked():
+            self.press(button)
+        for point in points:
+            self.click_map(*point)
+        if len(points) > 1:
+            self.click_map(*points[-1], RIGHT)
+
+    def draw_box(self, left=0.3, bottom=0.3, right=0.6, top=0.6):
+        self.draw((left, bottom), (right, bottom), (right, top), (left, top))
+
+    def preview(self):
+        """Its heights, once it is up to date."""
+        pause()
+        wait_for(lambda: self.workspace.session and self.workspace.session.is_current)
+        return read_dem(self.workspace.session.latest.heights_path)
+
+    def export(self, path):
+        self.dock.results.export(str(path))
+        self.preview()
+        self.wait_for_tasks()
+        return read_dem(path)
+
+    def wait_for_tasks(self):
+        wait_for(lambda: not QgsApplication.taskManager().countActiveTasks())
+        pause(0.05)
+
+    def map_picture(self):
+        pause(0.4)
+        wait_for(lambda: not self.canvas.isDrawing())
+        return pixels_of(self.canvas.grab().toImage())
+
+    def screenshot(self, path):
+        self.map_picture()
+        iface.mainWindow().grab().save(str(path))
+
+    def open_3d(self):
+        self.press("open3dButton")
+        return self.settled_view()
+
+    def settled_view(self):
+        view = self.dock.view.view
+        for _ in range(2):  # a new camera or terrain takes a frame or two to ask for tiles
+            pause(0.3)
+            wait_for(lambda: view.is_settled, 60)
+        return view
+
+    def picture_3d(self):
+        canvas = self.settled_view().canvas
+        pause(0.5)
+        return canvas.screen().grabWindow(canvas.winId()).toImage()

@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from . import resources
+from . import manual, resources
 from .engine.errors import CancelledError, TerrainError
 from .engine.translation import tr
 from .layers.loading import Finisher, LoadedRasters, style_when_loaded
@@ -48,7 +48,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return resources.icon_path(self.name())
 
     def helpUrl(self) -> str:
-        return resources.manual_url(self.name())
+        return manual.page_url(self.name())
 
     def canExecute(self) -> tuple[bool, str]:
         advice = installation_advice()

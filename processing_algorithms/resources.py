@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QIcon
 
 ROOT = Path(__file__).parents[1]
@@ -15,7 +14,3 @@ def icon_path(name: str) -> str:
 
 def icon(name: str) -> QIcon:
     return QIcon(icon_path(name))
-
-
-def manual_url(page: str) -> str:
-    return str(QUrl.fromLocalFile(str(ROOT / "docs" / f"{page}.md")).toString())

@@ -5,11 +5,12 @@ from __future__ import annotations
 from qgis.gui import QgsDockWidget, QgsScrollArea
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QShowEvent
-from qgis.PyQt.QtWidgets import QFrame, QTabWidget, QWidget
+from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QWidget
 
-from ...processing_algorithms import resources
+from ...processing_algorithms import manual
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.requirements import installation_advice
+from ..live.sample import open_sample
 from ..live.workspace import Workspace
 from .controls import Rows, note, tool_button
 from .edit_panel import EditPanel
@@ -34,12 +35,7 @@ class Dock(QgsDockWidget):
         ):
             self.tabs.addTab(_scrolling(panel), title)
         self.tabs.setCurrentIndex(1)
-        manual = QUrl(resources.manual_url("dock"))
-        self.tabs.setCornerWidget(
-            tool_button(
-                "mActionHelpContents", tr("Manual"), lambda: QDesktopServices.openUrl(manual)
-            )
-        )
+        self.tabs.setCornerWidget(self._help_button())
 
         body, advice = QWidget(), note()
         advice.setText(installation_advice())
@@ -65,6 +61,20 @@ class Dock(QgsDockWidget):
         self.generate.task.cancel()
         self.results.task.cancel()
         self.view.shut_down()
+
+    def _help_button(self) -> QWidget:
+        button, menu = tool_button("mActionHelpContents", tr("Help")), QMenu(self)
+        for text, page in ((tr("Tutorial"), "tutorial"), (tr("Manual"), "index")):
+            menu.addAction(text, lambda p=page: QDesktopServices.openUrl(QUrl(manual.page_url(p))))
+        sample = menu.addAction(tr("Open the Sample Project"), self._open_sample)
+        sample.setObjectName("openSampleAction")
+        button.setMenu(menu)
+        button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
+        return button
+
+    def _open_sample(self) -> None:
+        with self.workspace.reporting():
+            open_sample(self.workspace.iface)
 
     def _fit_dem(self) -> None:
         if self.isVisible():

@@ -19,6 +19,7 @@ from qgis.PyQt.QtCore import QObject, QTimer
 
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.loading import path_of
+from ...processing_algorithms.resources import ROOT
 from .edit_layers import table_writer
 from .edit_set import EditSet
 from .folders import HeldFolder, abandoned, profile_folder, unused_name
@@ -30,7 +31,11 @@ _DELAY = 300  # in milliseconds
 def folder_for_new_files(project: QgsProject) -> Path:
     """The project's folder, or the user's profile until the project has one that can be written."""
     home = project.absolutePath()
-    folder = Path(home) if home and os.access(home, os.W_OK) else profile_folder("files")
+    # The plugin's own folder, where the sample project is, does not survive an update.
+    is_usable = (
+        home and os.access(home, os.W_OK) and ROOT.resolve() not in Path(home).resolve().parents
+    )
+    folder = Path(home) if is_usable else profile_folder("files")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 

@@ -50,14 +50,21 @@ def has_screen():
     return bool(shutil.which("xvfb-run"))
 
 
-def run_in_desktop(folder, module, *arguments, timeout=1500):
-    """Runs a module as `python -m` would. Returns the finished process, with its output."""
+def make_profile(folder):
     profile = Path(folder, "profiles", "default")
+    plugin = profile / "python" / "plugins" / "terrain_smith"
     if not profile.exists():
-        (profile / "python" / "plugins").mkdir(parents=True)
-        (profile / "python" / "plugins" / "terrain_smith").symlink_to(ROOT)
+        plugin.parent.mkdir(parents=True)
         (profile / "QGIS").mkdir()
         (profile / "QGIS" / "QGIS3.ini").write_text(_SETTINGS)
+    if plugin.is_symlink() or not plugin.exists():
+        plugin.unlink(missing_ok=True)
+        plugin.symlink_to(ROOT)
+
+
+def run_in_desktop(folder, module, *arguments, timeout=1500):
+    """Runs a module as `python -m` would. Returns the finished process, with its output."""
+    make_profile(folder)
     boot = Path(folder, "boot.py")
     boot.write_text(
         _BOOT.format(tests=str(ROOT / "tests"), arguments=[module, *map(str, arguments)])

@@ -1,0 +1,64 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import QgsApplication, QgsVectorLayer
+from qgis.PyQt.QtCore import QUrl
+from support import ROOT
+from support.arrays import exact_fractal, hurst_of
+from support.files import read_dem, run, write_dem
+
+
+@pytest.fixture
+def sample(tmp_path):
+    shutil.copytree(ROOT / "resources" / "sample", tmp_path / "sample")
+    return str(tmp_path / "sample" / "hills.tif"), str(tmp_path / "sample" / "sites.geojson")
+
+
+def test_the_toolbox_lists_four_algorithms_with_help_and_the_example_models():
+    algorithms = QgsApplication.processingRegistry().providerById("terrainsmith").algorithms()
+    own = [algorithm for algorithm in algorithms if not algorithm.group()]
+    assert {a.name() for a in own} == {"fractaldem", "editdem", "measureroughness", "refinedem"}
+    for algorithm in own:
+        assert algorithm.tags()
+        assert not algorithm.icon().pixmap(16).isNull()
+        manual = Path(QUrl(algorithm.helpUrl()).toLocalFile()).read_text()
+        assert all(parameter.name() in manual for parameter in algorithm.parameterDefinitions())
+    assert len(algorithms) - len(own) == 4
+
+
+def test_generate_edit_and_shade(sample):
+    run("Generate, edit and shade", sites=sample[1], terrain="dem.tif", hillshade="shade.tif")
+    _, counts = np.unique(read_dem("dem.tif"), return_counts=True)
+    assert (counts > 1000).sum() == 3
+    assert np.nanstd(read_dem("shade.tif")) > 5
+
+
+def test_flatten_lakes(sample):
+    run("Flatten lakes", dem=sample[0], lakes=sample[1], flattened="dem.tif", levels="levels.gpkg")
+    levels = [feature["level"] for feature in QgsVectorLayer("levels.gpkg").getFeatures()]
+    changed = read_dem("dem.tif")[read_dem("dem.tif") != read_dem(sample[0])]
+    assert np.unique(changed) == pytest.approx(sorted(levels))
+
+
+def test_building_platforms_feeds_its_volume_to_the_table(sample):
+    run(
+        "Building platforms",
+        dem=sample[0],
+        platforms=sample[1],
+        graded="dem.tif",
+        table="table.gpkg",
+    )
+    rows = list(QgsVectorLayer("table.gpkg").getFeatures())
+    assert sum(row["cut_percent"] for row in rows) == pytest.approx(100, abs=0.2)
+    assert [row["cut"] for row in rows] == pytest.approx([row["fill"] for row in rows], rel=1e-3)
+
+
+def test_a_measured_hurst_exponent_feeds_the_generator():
+    run(
+        "Terrain as rough as a DEM",
+        dem=write_dem("a.tif", exact_fractal(0.4, 400, 1)),
+        terrain="b.tif",
+    )
+    assert hurst_of(read_dem("b.tif")) == pytest.approx(0.4, abs=0.03)

@@ -1,0 +1,222 @@
+"""Writes the sample data, the sample project and the example models in resources/."""
+
+import os
+import re
+
+import numpy as np
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildDependency,
+    QgsProcessingModelOutput,
+    QgsProcessingModelParameter,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterLayer,
+    QgsProject,
+    QgsProjectMetadata,
+    QgsRasterLayer,
+    QgsReferencedRectangle,
+)
+from qgis.core import (
+    QgsProcessingModelChildParameterSource as Source,
+)
+from qgis.PyQt.QtCore import QPointF
+from support import ROOT
+from support.files import EAST, NORTH, extent, placed, read_dem, run, write_dem, write_edits
+from support.headless import start_qgis
+from support.shapes import shore
+
+SAMPLE, MODELS = ROOT / "resources" / "sample", ROOT / "resources" / "models"
+POLYGONS = [Qgis.ProcessingSourceType.VectorPolygon]
+
+
+def write_sample():
+    from terrain_smith.processing_algorithms.layers.styles import style_as_relief
+
+    given = {"EXTENT": extent(1000, 1000), "PIXEL_SIZE": 2, "MIN_HEIGHT": 300, "MAX_HEIGHT": 400}
+    made = run(
+        "fractaldem", **given, METHOD="fourier", HURST=0.95, SEED=12, OUTPUT="TEMPORARY_OUTPUT"
+    )
+    heights = (read_dem(made["OUTPUT"]) * 128).round() / 128  # so that it compresses
+    packed = ["COMPRESS=DEFLATE", "PREDICTOR=3"]
+    dem = write_dem(
+        SAMPLE / "hills.tif", heights, (EAST, 2, 0, NORTH + 1000, 0, -2), options=packed
+    )
+    shapes = [
+        shapely.affinity.rotate(shapely.box(180, 620, 380, 760), 20),
+        shore(np.random.default_rng(3), 680, 330, 120, 40),
+        shapely.Point(700, 780).buffer(70, 6) - shapely.Point(700, 780).buffer(30, 6),
+    ]
+    under = [heights[500 - int(s.centroid.y / 2), int(s.centroid.x / 2)] for s in shapes]
+    (SAMPLE / "sites.geojson").unlink(missing_ok=True)
+    write_edits(
+        SAMPLE / "sites.geojson",
+        [*map(placed, shapes)],
+        driver="GeoJSON",
+        options=["COORDINATE_PRECISION=1"],
+        name=["Platform", "Reservoir", "Ring fort"],
+        z=[float(round(z + rise)) for z, rise in zip(under, (3, -14, 14), strict=True)],
+    )
+    project, layer = QgsProject.instance(), QgsRasterLayer(dem, "Hills")
+    project.setCrs(layer.crs())
+    style_as_relief(project.addMapLayer(layer))
+    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
+    project.setMetadata(QgsProjectMetadata())
+    project.write(str(SAMPLE / "tutorial.qgs"))
+    project.clear()
+    for path in SAMPLE.iterdir():
+        if path.name not in ("hills.tif", "sites.geojson", "tutorial.qgs"):
+            path.unlink()
+    text = (SAMPLE / "tutorial.qgs").read_text()
+    (SAMPLE / "tutorial.qgs").write_text(re.sub(r' saveUser\w*="[^"]*"', "", text))
+
+
+class Model:
+    def __init__(self, name, about):
+        self.model, self._inputs, self._steps = QgsProcessingModelAlgorithm(name), 0, 0
+        self.model.setHelpContent({"ALG_DESC": about})
+
+    def ask(self, parameter):
+        place = QgsProcessingModelParameter(parameter.name())
+        place.setPosition(QPointF(130 + 240 * self._inputs, 50))
+        self._inputs += 1
+        self.model.addModelParameter(parameter, place)
+        return Source.fromModelParameter(parameter.name())
+
+    def step(self, name, algorithm, outputs=(), **values):
+        """Returns a function that gives one of the step's results, to feed a later step."""
+        child = QgsProcessingModelChildAlgorithm(
+            algorithm if ":" in algorithm else f"terrainsmith:{algorithm}"
+        )
+        child.setChildId(name)
+        child.setDescription(name)
+        child.setPosition(QPointF(250, 170 + 130 * self._steps))
+        for key, value in values.items():
+            child.addParameterSources(
+                key, [value if isinstance(value, Source) else Source.fromStaticValue(value)]
+            )
+        kept = {}
+        for number, (result, label) in enumerate(dict(outputs).items()):
+            kept[label] = QgsProcessingModelOutput(label, label)
+            kept[label].setChildOutputName(result)
+            kept[label].setPosition(QPointF(540, 200 + 130 * self._steps + 50 * number))
+        child.setModelOutputs(kept)
+        self._steps += 1
+        self.model.addChildAlgorithm(child)
+        return lambda result: Source.fromChildOutput(name, result)
+
+    def save(self, stem):
+        self.model.updateDestinationParameters()
+        self.model.toFile(str(MODELS / f"{stem}.model3"))
+
+
+def write_models():
+    dem, number = (
+        lambda: QgsProcessingParameterRasterLayer("dem", "DEM"),
+        Qgis.ProcessingNumberParameterType.Double,
+    )
+
+    model = Model(
+        "Generate, edit and shade",
+        "Makes fractal terrain around some polygons, levels each at its mean height, and shades the result.",
+    )
+    sites = model.ask(QgsProcessingParameterFeatureSource("sites", "Sites", POLYGONS))
+    around = model.step(
+        "Surroundings",
+        "native:buffer",
+        INPUT=sites,
+        DISTANCE=Source.fromExpression("(@sites_maxx - @sites_minx) / 4"),
+    )
+    ground = model.step("Generate", "fractaldem", EXTENT=around("OUTPUT"), MAX_HEIGHT=150)
+    edited = model.step(
+        "Edit",
+        "editdem",
+        {"OUTPUT": "Terrain"},
+        INPUT=ground("OUTPUT"),
+        EDITS=sites,
+        TARGET="mean",
+        WIDTH=30,
+    )
+    model.step("Shade", "native:hillshade", {"OUTPUT": "Hillshade"}, INPUT=edited("OUTPUT"))
+    model.save("generate_edit_shade")
+
+    model = Model(
+        "Flatten lakes",
+        "Sets each lake to the lowest ground on its shore. Islands and the land around are kept.",
+    )
+    given = {
+        "INPUT": model.ask(dem()),
+        "EDITS": model.ask(QgsProcessingParameterFeatureSource("lakes", "Lakes", POLYGONS)),
+    }
+    model.step(
+        "Flatten",
+        "editdem",
+        {"OUTPUT": "Flattened", "REPORT": "Levels"},
+        **given,
+        TARGET="rim_min",
+        WIDTH=0,
+    )
+    model.save("flatten_lakes")
+
+    model = Model(
+        "Building platforms",
+        "Grades each platform so that its cut equals its fill, and lists the volumes with each one’s share of all the cut.",
+    )
+    graded = model.step(
+        "Grade",
+        "editdem",
+        {"OUTPUT": "Graded"},
+        INPUT=model.ask(dem()),
+        EDITS=model.ask(QgsProcessingParameterFeatureSource("platforms", "Platforms", POLYGONS)),
+        CUT_SLOPE=model.ask(
+            QgsProcessingParameterNumber("cut_slope", "Cut slope (n : 1)", number, 2)
+        ),
+        FILL_SLOPE=model.ask(
+            QgsProcessingParameterNumber("fill_slope", "Fill slope (n : 1)", number, 3)
+        ),
+        TARGET="balance",
+        TRANSITION="slope",
+    )
+    formula = Source.fromExpression("'100 * cut / nullif(' || @Grade_CUT_VOLUME || ', 0)'")
+    shares = {
+        "FIELD_NAME": "cut_percent",
+        "FIELD_TYPE": 0,
+        "FIELD_PRECISION": 1,
+        "FORMULA": formula,
+    }
+    model.step(
+        "Tabulate", "native:fieldcalculator", {"OUTPUT": "Table"}, INPUT=graded("REPORT"), **shares
+    )
+    model.save("building_platforms")
+
+    model = Model(
+        "Terrain as rough as a DEM",
+        "Measures a DEM’s Hurst exponent, and makes random terrain with it over the same extent.",
+    )
+    source = model.ask(dem())
+    model.step("Measure", "measureroughness", INPUT=source)
+    hurst = Source.fromExpression("clamp(0.05, @Measure_HURST, 0.95)")
+    model.step(
+        "Generate",
+        "fractaldem",
+        {"OUTPUT": "Terrain"},
+        METHOD="fourier",
+        EXTENT=source,
+        HURST=hurst,
+    )
+    model.model.childAlgorithm("Generate").setDependencies(
+        [QgsProcessingModelChildDependency("Measure")]
+    )
+    model.save("as_rough_as")
+
+
+if __name__ == "__main__":
+    start_qgis()
+    for folder in (SAMPLE, MODELS):
+        folder.mkdir(exist_ok=True)
+    write_sample()
+    write_models()
+    os._exit(0)

@@ -42,6 +42,7 @@ class Sources(QWidget):
         self._unit.edited.connect(lambda unit: workspace.choose(z_unit=unit))
         workspace.changed.connect(self._show_workspace)
         workspace.edit_set.layers_changed.connect(self._show_workspace)
+        workspace.restored.connect(self._adopt_dem)
         workspace.project.layersAdded.connect(self._hide_helpers)
         workspace.project.layersRemoved.connect(self._adopt_dem)
         self._hide_helpers()

@@ -46,7 +46,8 @@ def bring_to_project(project: QgsProject) -> bool:
     The originals stay, as another project may have been saved with them.
     """
     interim, copies = profile_folder("files"), dict[Path, Path]()
-    for layer in project.mapLayers().values():
+    # Looked up one by one, since moving a DEM replaces the layers of its preview.
+    for layer in filter(None, map(project.mapLayer, [*project.mapLayers()])):
         old = Path(path_of(layer))
         if old.parent != interim or layer.isModified() or not layer.isValid():
             continue

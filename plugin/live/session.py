@@ -56,18 +56,18 @@ class Session(QObject):
             shutil.rmtree(folder, ignore_errors=True)
         self._folder = HeldFolder(previews_folder())
         self.layers = PreviewLayers(iface, layer, self.outline.units.z_factor)
-        self._worker = Worker(*rasters, self.area, self._folder.path)
+        self.worker = Worker(*rasters, self.area, self._folder.path)
         self._connections = Connections()
         link = self._connections.link
         link(self._send, edit_set.changed)
         link(self._inspect_selected, edit_set.selection_changed)
-        link(self._show, self._worker.updated)
-        link(self._keep_figures, self._worker.inspected)
-        link(self.progressed, self._worker.progressed)
-        link(self.ended, self._worker.failed)
+        link(self._show, self.worker.updated)
+        link(self._keep_figures, self.worker.inspected)
+        link(self.progressed, self.worker.progressed)
+        link(self.ended, self.worker.failed)
         link(lambda: self.ended.emit(""), self.layers.removed)
         self._send(edit_set.edits)
-        self._worker.start()
+        self.worker.start()
 
     @property
     def is_current(self) -> bool:
@@ -84,12 +84,12 @@ class Session(QObject):
 
     def show(self, *, edits: bool, changes: bool) -> None:
         self._shows_changes = changes
-        self._asked = self._worker.ask(shows_edits=edits, shows_changes=changes)
+        self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)
 
     def close(self) -> None:
         self._is_closed = True
         self._connections.undo()
-        self._worker.stop()
+        self.worker.stop()
         self.layers.close()
         self._folder.remove()
 
@@ -107,7 +107,7 @@ class Session(QObject):
             feature = QgsFeature(edit.feature)
             feature.setId(key)
             features[key] = readers[layer], feature
-        self._asked = self._worker.ask(features=features, inspected=self._selected())
+        self._asked = self.worker.ask(features=features, inspected=self._selected())
 
     def _selected(self) -> int | None:
         keys = self._edit_set.selected()
@@ -115,7 +115,7 @@ class Session(QObject):
 
     def _inspect_selected(self) -> None:
         self.figures = None
-        self._asked = self._worker.ask(inspected=self._selected())
+        self._asked = self.worker.ask(inspected=self._selected())
 
     def _keep_figures(self, key: int, figures: Figures | None) -> None:
         if not self._is_closed and key == self._selected():

@@ -9,9 +9,16 @@ from support.headless import start_qgis
 
 start_qgis()
 
-from . import peers  # noqa: E402
+from . import grading, peers, processes  # noqa: E402
 
-BENCHMARKS = {f.__name__: f for f in (peers.editing, peers.generating)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(peers.editing, peers.generating),
+        *(grading.slopes, grading.targets, grading.growth, grading.sources, grading.mosaic),
+        *(processes.memory, processes.interfaces, processes.desktop),
+    )
+}
 
 for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as folder:

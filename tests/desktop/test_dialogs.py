@@ -8,7 +8,8 @@ from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
 from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProperty, QgsVectorLayer
 from qgis.gui import QgsProcessingModelerParameterWidget, QgsPropertyOverrideButton
-from qgis.PyQt.QtWidgets import QAction, QComboBox
+from qgis.PyQt import sip
+from qgis.PyQt.QtWidgets import QAction, QComboBox, QTextEdit, QToolButton
 from support.files import placed, read_dem, write_edits
 from support.user import pause, wait_for
 from terrain_smith.processing_algorithms.engine.editing.settings import SETTINGS
@@ -23,13 +24,21 @@ def algorithm(name):
 
 
 def inputs_of(name):
-    return {p.name() for p in algorithm(name).parameterDefinitions() if not p.isDestination()}
+    kept = algorithm(name)
+    return {p.name() for p in kept.parameterDefinitions() if not p.isDestination()}
 
 
 def pick(widget, label):
     boxes = [widget] if isinstance(widget, QComboBox) else widget.findChildren(QComboBox)
     (box,) = (box for box in boxes if box.findText(label) >= 0)
     box.setCurrentText(label)
+
+
+def override_button(widget):
+    (button,) = (
+        b for b in widget.findChildren(QToolButton) if b.inherits("QgsPropertyOverrideButton")
+    )
+    return sip.cast(button, QgsPropertyOverrideButton)
 
 
 @pytest.fixture
@@ -40,13 +49,14 @@ def edits(user, dem, tmp_path):
 
 def test_the_toolbox_dialog_shows_labels_and_loads_shaded_relief(user, dem, edits, ground):
     dialog = processing.createAlgorithmDialog(
-        "terrainsmith:editdem", {"HEIGHT": QgsProperty.fromField("z")}
+        "terrainsmith:editdem", {"INPUT": dem, "HEIGHT": QgsProperty.fromField("z")}
     )
     dialog.show()
     pause(0.1)
     pick(dialog.mainWidget().wrappers["TARGET"].wrappedWidget(), "Raise or lower the ground")
     dialog.runButton().click()
-    wait_for(lambda: user.project.count() == 4)
+    user.wait_for_tasks()
+    assert user.project.count() == 4, dialog.findChild(QTextEdit, "txtLog").toPlainText()
     dialog.close()
     shading, colours = (
         each
@@ -61,20 +71,26 @@ def test_the_toolbox_dialog_shows_labels_and_loads_shaded_relief(user, dem, edit
     assert np.ptp(user.map_picture(), axis=2).mean() > 10
 
 
-def test_every_setting_can_be_given_per_feature_in_the_batch_dialog(user, dem, edits):
+def test_the_batch_dialog_sets_every_parameter_and_takes_per_feature_values_from_fields(
+    user, dem, tmp_path
+):
+    square = placed(shapely.box(90, 90, 180, 180))
+    edits = write_edits(tmp_path / "e.gpkg", [square], ts_height=[7.0])
     dialog = BatchAlgorithmDialog(algorithm("editdem"))
     pause(0.1)
     panel = dialog.mainWidget()
-    assert {wrapper.parameterDefinition().name() for wrapper in panel.wrappers[0]} == inputs_of(
-        "editdem"
+    by_name = {w.parameterDefinition().name(): w for w in panel.wrappers[0] if w is not None}
+    assert set(by_name) == inputs_of("editdem")
+    for name, value in (("INPUT", dem.source()), ("EDITS", edits)):
+        by_name[name].setParameterValue(value, dialog.processingContext())
+    pick(by_name["TARGET"].wrappedWidget(), "Raise or lower the ground")
+    panel.tblParameters.cellWidget(1, panel.parameter_to_column["OUTPUT"]).setValue(
+        str(tmp_path / "out.tif")
     )
-    by_name = {wrapper.parameterDefinition().name(): wrapper for wrapper in panel.wrappers[0]}
-    pick(by_name["TRANSITION"].wrappedWidget(), "Side slopes to daylight")
-    assert by_name["TRANSITION"].parameterValue() == "slope"
-    for setting in SETTINGS:
-        cell = panel.tblParameters.cellWidget(1, panel.parameter_to_column[setting.name])
-        cell.findChild(QgsPropertyOverrideButton).setToProperty(QgsProperty.fromField("z"))
-        assert by_name[setting.name].parameterValue().field() == "z"
+    dialog.runAlgorithm()
+    wait_for((tmp_path / "out.tif").exists)
+    user.wait_for_tasks()
+    assert (read_dem(tmp_path / "out.tif") - read_dem(dem.source()))[160, 130] == 7
     dialog.deleteLater()
 
 
@@ -92,9 +108,7 @@ def test_every_parameter_can_be_set_in_the_model_designer(user, name):
         pick(widgets["TARGET"], "Balance cut and fill")
         assert widgets["TARGET"].value().staticValue() == "balance"
         for setting in SETTINGS:
-            widgets[setting.name].findChild(QgsPropertyOverrideButton).setToProperty(
-                QgsProperty.fromExpression("z")
-            )
+            override_button(widgets[setting.name]).setToProperty(QgsProperty.fromExpression("z"))
             assert widgets[setting.name].value().staticValue().asExpression() == "z"
     dialog.close()
     dialog.deleteLater()

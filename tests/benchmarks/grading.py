@@ -1,0 +1,153 @@
+"""Side slopes and the dearer targets, and how time grows with the job."""
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+from osgeo import gdal
+from qgis.core import QgsProperty, QgsRasterLayer
+from support.files import EAST, NORTH, placed, read_dem, run, write_edits
+from support.shapes import pad
+from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
+
+from .workloads import SIDE, best_time, lake, pads, road, terrain
+
+
+def timed(repeats=3, **given):
+    given = {"OUTPUT": "out.tif", **given}
+    return best_time(lambda: run("editdem", **given), repeats, given["OUTPUT"])
+
+
+def disturbed(**given):
+    run("editdem", **given, OUTPUT="out.tif", DIFFERENCE="change.tif")
+    return np.count_nonzero(read_dem("change.tif"))
+
+
+def slopes():
+    dem = terrain("dem.tif", HURST=0.9)
+    ground, line = read_dem(dem), shapely.get_coordinates(road())
+    along = ground[(SIDE - line[:, 1]).astype(int), line[:, 0].astype(int)]
+    profile = np.convolve(np.pad(along, 40, "edge"), np.ones(81) / 81, "valid") + 2
+    route = write_edits("road.gpkg", [placed(shapely.LineString(np.column_stack([line, profile])))])
+    jobs = {
+        "10 km road": {"EDITS": route, "TARGET": "vertex_z", "FOOTPRINT_WIDTH": 10},
+        "1,000 pads": {"EDITS": pads("pads.gpkg", 1000), "TARGET": "mean", "HEIGHT": 4},
+    }
+    print("| Side slopes, 8192² | Cells | Slopes | Blend of as many cells | Ratio | Goal |")
+    for name, given in jobs.items():
+        cells, width = disturbed(INPUT=dem, **given, TRANSITION="slope"), 10
+        for _ in range(4):
+            width *= cells / disturbed(INPUT=dem, **given, WIDTH=width)
+        ours, blend = (
+            timed(INPUT=dem, **given, TRANSITION="slope"),
+            timed(INPUT=dem, **given, WIDTH=width),
+        )
+        print(
+            f"| {name} | {cells:,} | {ours:.2f} s | {blend:.2f} s | {ours / blend:.1f}x | 3x at most |"
+        )
+
+
+def targets():
+    dem, other = terrain("dem.tif", 2048, HURST=0.9), terrain("other.tif", 2048, HURST=0.95)
+    square = shapely.force_3d(pad(np.random.default_rng(0), 1024, 1024, 1000, 1000), 45)
+    given = {
+        "INPUT": dem,
+        "EDITS": write_edits("e.gpkg", [placed(square)]),
+        "SURFACE": other,
+        "WIDTH": 20,
+    }
+    print("| 1000 × 1000 footprint on 2048² | Blend | Slopes |")
+    for target in TARGET.options:
+        height = 45 if target == "level" else 3
+        times = (
+            timed(2, **given, TARGET=target, HEIGHT=height, TRANSITION=t)
+            for t in ("blend", "slope")
+        )
+        print(f"| {target} | " + " | ".join(f"{time:.2f} s" for time in times) + " |")
+
+
+def growth():
+    field, side = {"HEIGHT": QgsProperty.fromField("z")}, 4096
+    dem = terrain("dem.tif", side)
+
+    def chain(count):
+        links = [
+            shapely.Point(30 + 4 * n, 2000 + 99 * np.sin(n / 30)).buffer(12, 4)
+            for n in range(count)
+        ]
+        return {"EDITS": write_edits(f"chain{count}.gpkg", [*map(placed, links)]), "TARGET": "mean"}
+
+    def stack(count):
+        rings = [shapely.Point(2000, 2000).buffer(150 - 100 * n / count, 4) for n in range(count)]
+        return {"EDITS": write_edits(f"stack{count}.gpkg", [*map(placed, rings)]), "TARGET": "mean"}
+
+    def cells(size):
+        return {
+            "INPUT": terrain(f"{size}.tif", size),
+            "EDITS": lake(f"{size}.gpkg", 2000, size),
+            **field,
+        }
+
+    rows = {
+        "cells, 2590² to 8192²": map(cells, (2590, 8192)),
+        "features, 10,000 to 100,000": (
+            {
+                "EDITS": pads(f"p{n}.gpkg", n, round(25.9 * n**0.5)),
+                "INPUT": terrain(f"p{n}.tif", round(25.9 * n**0.5)),
+                **field,
+            }
+            for n in (10_000, 100_000)
+        ),
+        "vertices, 20,000 to 200,000": (
+            {"EDITS": lake(f"l{n}.gpkg", n, side), "WIDTH": 100, **field} for n in (20_000, 200_000)
+        ),
+        "buffer width, 100 to 1,000": (
+            {"EDITS": lake(f"w{n}.gpkg", 20_000, side), "WIDTH": n, **field} for n in (100, 1000)
+        ),
+        "chain of overlaps, 100 to 1,000": map(chain, (100, 1000)),
+        "stack of overlaps, 50 to 500": map(stack, (50, 500)),
+    }
+    print("| Ten times the | Small | Large | Ratio |")
+    for name, jobs in rows.items():
+        small, large = (timed(2, **{"INPUT": dem, **given}) for given in jobs)
+        print(f"| {name} | {small:.2f} s | {large:.2f} s | {large / small:.1f}x |", flush=True)
+
+
+def sources():
+    dem, edits = terrain("dem.tif", 4096), pads("pads.gpkg", 1000, 4096)
+    kinds = {
+        "tiled": "-co TILED=YES",
+        "strips": "",
+        "tiled, DEFLATE": "-co TILED=YES -co COMPRESS=DEFLATE -co PREDICTOR=3",
+        "strips, LZW": "-co COMPRESS=LZW",
+    }
+    print("| 1,000 pads on 4096² stored as | Offset | Mean | Mean with slopes |")
+    for name, options in kinds.items():
+        gdal.Translate(f"{name}.tif", dem, options=options).Close()
+        ways = {"TARGET": "offset"}, {"TARGET": "mean"}, {"TARGET": "mean", "TRANSITION": "slope"}
+        times = (timed(2, INPUT=f"{name}.tif", EDITS=edits, HEIGHT=2, **way) for way in ways)
+        print(f"| {name} | " + " | ".join(f"{time:.2f} s" for time in times) + " |")
+
+
+def mosaic():
+    """Of 625 copies of one file, each in a place of its own."""
+    small, tile = terrain("small.tif", 1024), terrain("tile.tif", 8000)
+    parts = []
+    for row, col in np.ndindex(25, 25):
+        west, south = EAST + 8000 * col, NORTH + 8000 * row
+        parts.append(f"{row}-{col}.vrt")
+        gdal.Translate(
+            parts[-1], tile, outputBounds=(west, south + 8000, west + 8000, south)
+        ).Close()
+    gdal.BuildVRT("vast.vrt", parts).Close()
+    given = {
+        "EDITS": write_edits("e.gpkg", [placed(shapely.box(300, 300, 700, 700))]),
+        "TARGET": "mean",
+    }
+    layers = [QgsRasterLayer(str(Path(path).resolve())) for path in (small, "vast.vrt")]
+    print("| One edit, to a .vrt | 1024² | 200,000² mosaic | Ratio | Goal |")
+    for name, inputs in (("loaded layer", layers), ("path", (small, "vast.vrt"))):
+        near, far = (timed(7, INPUT=dem, **given, OUTPUT="out.vrt") for dem in inputs)
+        print(
+            f"| {name} | {1000 * near:.0f} ms | {1000 * far:.0f} ms | {far / near:.1f}x | 1.5x at most |"
+        )

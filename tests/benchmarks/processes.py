@@ -1,0 +1,85 @@
+"""What needs a process of its own: peak memory, the command line and the desktop."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import shapely
+from support import ROOT
+from support.command_line import CommandLine
+from support.desktop import run_in_desktop
+from support.files import extent, placed, run, write_edits
+
+from .workloads import best_time, pads, terrain
+
+_MEASURED = """
+import json, os, re, sys, time
+from support.headless import start_qgis
+start_qgis()
+from support.files import run
+memory = lambda key: int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
+idle, start = memory("VmRSS"), time.perf_counter()
+run(sys.argv[1], **json.loads(sys.argv[2]))
+print(f"{memory('VmHWM') - idle:.0f} MiB | {time.perf_counter() - start:.1f} s", flush=True)
+os._exit(0)
+"""
+
+
+def memory():
+    edits = write_edits("e.gpkg", [placed(shapely.Point(11_500, 11_500).buffer(11_300, 500))])
+    edit = {"INPUT": "dem.tif", "EDITS": edits, "WIDTH": 100, "OUTPUT": "out.tif"}
+    size = {"EXTENT": extent(23_000, 23_000), "PIXEL_SIZE": 1, "SEED": 1, "OUTPUT": "dem.tif"}
+    jobs = {
+        "generate by faulting": ("fractaldem", {**size, "METHOD": "faulting"}),
+        "generate": ("fractaldem", size),
+        "level": ("editdem", {**edit, "HEIGHT": 500}),
+        "median": ("editdem", {**edit, "TARGET": "median"}),
+        "mean, tilted, with a report": (
+            "editdem",
+            {**edit, "TARGET": "mean", "GRADE": 1, "REPORT": "report.gpkg"},
+        ),
+    }
+    print("| 23000² | Peak above idle (goal: under 500 MiB) | Time |")
+    for name, (algorithm, given) in jobs.items():
+        Path(given["OUTPUT"]).unlink(missing_ok=True)
+        script = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\n{_MEASURED}"
+        done = subprocess.run(
+            [sys.executable, "-c", script, algorithm, json.dumps(given)],
+            capture_output=True,
+            text=True,
+        )
+        print(f"| {name} | {done.stdout.strip() or done.stderr} |", flush=True)
+
+
+def interfaces():
+    qgis, dem = CommandLine("."), terrain("dem.tif", 2048)
+    edits = pads("pads.gpkg", 300, 2048)
+    lakes = {"TARGET": "rim_min", "WIDTH": 0, "REPORT": "levels.gpkg"}
+    jobs = {
+        "fractaldem": {"EXTENT": extent(2048, 2048), "PIXEL_SIZE": 1, "OUTPUT": "out.tif"},
+        "editdem": {"INPUT": dem, "EDITS": edits, **lakes, "OUTPUT": "out.tif"},
+        "Flatten lakes": {
+            "dem": dem,
+            "lakes": edits,
+            "flattened": "out.tif",
+            "levels": "levels.gpkg",
+        },
+        "measureroughness": {"INPUT": dem},
+        "refinedem": {"INPUT": dem, "FACTOR": 2, "OUTPUT": "out.tif"},
+    }
+    start = best_time(lambda: qgis.call("list"))
+    print(f"| 2048² | `processing.run` | `qgis_process` (which takes {start:.1f} s to list) |")
+    for name, given in jobs.items():
+        inside = best_time(lambda n=name, g=given: run(n, **g))
+        outside = best_time(lambda n=name, g=given: qgis.run(n, **g), 2)
+        print(f"| {name} | {inside:.2f} s | {outside:.2f} s |", flush=True)
+
+
+def desktop():
+    for part in ("warm_up", "start_up", "live", "view3d"):
+        done = run_in_desktop(Path.cwd(), "benchmarks.in_desktop", part, Path.cwd())
+        lines = done.stdout.splitlines()
+        print(
+            "\n".join(line for line in lines if line.startswith("|") or done.returncode), flush=True
+        )

@@ -23,7 +23,6 @@ class Desktop:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self.workspace = iface, Workspace(iface)
         self.dock = Dock(self.workspace)
-        self.dock.hide()
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self._action = QAction(resources.icon("terrain_smith"), "Terrain Smith", self.dock)
         self._action.setObjectName("TerrainSmithAction")

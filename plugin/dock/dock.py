@@ -1,93 +1,43 @@
-"""The dock, which holds the panels."""
+"""The dock, which is empty until it is needed, so that QGIS starts quickly."""
 
 from __future__ import annotations
 
-from qgis.gui import QgsDockWidget, QgsScrollArea
-from qgis.PyQt.QtCore import Qt, QUrl
-from qgis.PyQt.QtGui import QDesktopServices, QShowEvent
-from qgis.PyQt.QtWidgets import QFrame, QMenu, QTabWidget, QWidget
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from ...processing_algorithms import manual
-from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.requirements import installation_advice
-from ..live.sample import open_sample
+from qgis.gui import QgsDockWidget
+
 from ..live.workspace import Workspace
-from .controls import Rows, note, tool_button
-from .edit_panel import EditPanel
-from .generate_panel import GeneratePanel
-from .results import Results
-from .sources import Sources
-from .view_panel import ViewPanel
+
+if TYPE_CHECKING:
+    from .panels import Panels
 
 
 class Dock(QgsDockWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Terrain Smith", workspace.iface.mainWindow())
         self.setObjectName("TerrainSmithDock")
-        self.workspace = workspace
-        self.generate, self.edit = GeneratePanel(workspace), EditPanel(workspace)
-        self.view, self.results = ViewPanel(workspace), Results(workspace)
-        self.tabs = QTabWidget(documentMode=True)
-        for panel, title in (
-            (self.generate, tr("Generate")),
-            (self.edit, tr("Edit")),
-            (self.view, tr("3D")),
-        ):
-            self.tabs.addTab(_scrolling(panel), title)
-        self.tabs.setCurrentIndex(1)
-        self.tabs.setCornerWidget(self._help_button())
+        self._workspace = workspace
+        self.hide()
+        workspace.restored.connect(self._fill_for_project)
 
-        body, advice = QWidget(), note()
-        advice.setText(installation_advice())
-        rows = Rows(body, margin=4)
-        rows.add(advice)
-        rows.show(advice, bool(advice.text()))
-        rows.add(Sources(workspace))
-        rows.add(self.tabs, stretch=1)
-        rows.add(self.results)
-        self.setWidget(body)
+    @cached_property
+    def panels(self) -> Panels:
+        from .panels import Panels
 
-        self.results.open_3d.clicked.connect(self.view.open)
-        self.generate.task.loaded.connect(lambda _: self.tabs.setCurrentIndex(1))
-        workspace.changed.connect(self._fit_dem)
+        self.setWidget(Panels(self._workspace))
+        return self.widget()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._fit_dem()
+    def setVisible(self, is_visible: bool) -> None:
+        if is_visible:
+            self.panels.show()
+        super().setVisible(is_visible)
 
     def shut_down(self) -> None:
-        for tool in (*self.edit.tools, self.edit.form.picker, self.results.section.picker):
-            tool.button.setChecked(False)
-        self.generate.task.cancel()
-        self.results.task.cancel()
-        self.view.shut_down()
+        if self.widget() is not None:
+            self.panels.shut_down()
 
-    def _help_button(self) -> QWidget:
-        button, menu = tool_button("mActionHelpContents", tr("Help")), QMenu(self)
-        for text, page in ((tr("Tutorial"), "tutorial"), (tr("Manual"), "index")):
-            menu.addAction(text, lambda p=page: QDesktopServices.openUrl(QUrl(manual.page_url(p))))
-        sample = menu.addAction(tr("Open the Sample Project"), self._open_sample)
-        sample.setObjectName("openSampleAction")
-        button.setMenu(menu)
-        button.setPopupMode(button.ToolButtonPopupMode.InstantPopup)
-        return button
-
-    def _open_sample(self) -> None:
-        with self.workspace.reporting():
-            open_sample(self.workspace.iface)
-
-    def _fit_dem(self) -> None:
-        if self.isVisible():
-            self.edit.form.fit_dem()
-
-
-def _scrolling(panel: QWidget) -> QgsScrollArea:
-    area = QgsScrollArea()
-    area.setWidgetResizable(True)
-    area.setFrameShape(QFrame.Shape.NoFrame)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setWidget(panel)
-    area.setMinimumWidth(
-        panel.minimumSizeHint().width() + area.verticalScrollBar().sizeHint().width()
-    )
-    return area
+    def _fill_for_project(self) -> None:
+        """The panels mark bad edits and take over a saved 3D view, even while the dock is shut."""
+        if self._workspace.stored.dem:
+            self.panels.show()

@@ -145,6 +145,8 @@ class EditForm(QWidget):
             self._controls[setting].show_value(value)
         with self._workspace.reporting():
             self._edit_set.change(changes, tr("Change edit"))
+            if changes:
+                return  # the edit set has had the form shown again
         self._show_selection()
 
     def _first_height(self, target: str, key: int | None) -> float:

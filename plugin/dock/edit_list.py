@@ -90,6 +90,8 @@ class EditList(QListView):
         self._edit_set.selection_changed.connect(self._follow_selection)
         workspace.updated.connect(lambda _: self._mark_problems())
         workspace.changed.connect(self._mark_problems)
+        self._follow_edits(self._edit_set.edits)
+        self._mark_problems()
 
     def sizeHint(self) -> QSize:
         return QSize(100, 5 * self.fontMetrics().lineSpacing())

@@ -90,6 +90,7 @@ class ViewPanel(QWidget):
         self._reopen_soon = QTimer(self, singleShot=True, interval=0, timeout=self._reopen)
         workspace.cleared.connect(self._restore)
         workspace.restored.connect(self._restore)
+        self._restore()
 
     @property
     def view(self) -> View | None:

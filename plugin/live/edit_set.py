@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from qgis.core import (
@@ -48,9 +49,13 @@ class Edit:
     layer: QgsVectorLayer
     feature: QgsFeature
 
+    @cached_property
+    def _attributes(self) -> dict[str, Any]:
+        names = (name.strip().lower() for name in self.feature.fields().names())
+        return dict(zip(names, self.feature.attributes(), strict=False))
+
     def raw(self, field: str) -> Any:
-        index = field_index(self.feature.fields(), field)
-        value = self.feature[index] if index >= 0 else None
+        value = self._attributes.get(field)
         return None if QgsVariantUtils.isNull(value) else value
 
     def value(self, setting: Setting) -> Any:
@@ -58,7 +63,8 @@ class Edit:
         with suppress(TerrainError):
             if (value := setting.parse(self.raw(setting.field_name))) is not None:
                 return value
-        return defaults_of(self.feature).get(setting.name, setting.default)
+        defaults = defaults_of(self.feature) if setting is TARGET else {}
+        return defaults.get(setting.name, setting.default)
 
     @property
     def is_polygon(self) -> bool:
@@ -176,6 +182,7 @@ class EditSet(QObject):
             layer, id_ = self.edits[key].layer, self.edits[key].feature.id()
             for field, value in by_field.items():
                 layer.changeAttributeValue(id_, self._index(layer, field), value)
+        self.catch_up()  # the preview need not wait for QGIS to record the step
         self.end(layers)
 
     def delete(self, keys: Iterable[int]) -> None:
@@ -221,7 +228,6 @@ class EditSet(QObject):
     def end(self, layers: Iterable[QgsVectorLayer]) -> None:
         for layer in layers:
             layer.endEditCommand()
-            layer.triggerRepaint()
         self.catch_up()
 
     def save(self) -> None:

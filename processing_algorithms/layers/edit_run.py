@@ -62,8 +62,8 @@ class EditRun:
         with ExitStack() as cleanup:
             dem = cleanup.enter_context(self.dem.opened(work))
             surface = cleanup.enter_context(self.surface.opened(work)) if self.surface else None
-            inputs = [*dem.files(), *(surface.files() if surface else []), *self.feature_files]
-            staging = cleanup.enter_context(Staging(inputs))
+            rasters = (raster.files for raster in (dem, surface) if raster)
+            staging = cleanup.enter_context(Staging(*rasters, lambda: self.feature_files))
             if self.report:
                 self.report.reserve(staging)
             feedback.pushInfo(str(dem.units))

@@ -42,9 +42,7 @@ def slopes():
             timed(INPUT=dem, **given, TRANSITION="slope"),
             timed(INPUT=dem, **given, WIDTH=width),
         )
-        print(
-            f"| {name} | {cells:,} | {ours:.2f} s | {blend:.2f} s | {ours / blend:.1f}x | 3x at most |"
-        )
+        print(f"| {name} | {cells:,} | {ours:.2f} s | {blend:.2f} s | {ours / blend:.1f}x | 3x |")
 
 
 def targets():
@@ -148,6 +146,4 @@ def mosaic():
     print("| One edit, to a .vrt | 1024² | 200,000² mosaic | Ratio | Goal |")
     for name, inputs in (("loaded layer", layers), ("path", (small, "vast.vrt"))):
         near, far = (timed(7, INPUT=dem, **given, OUTPUT="out.vrt") for dem in inputs)
-        print(
-            f"| {name} | {1000 * near:.0f} ms | {1000 * far:.0f} ms | {far / near:.1f}x | 1.5x at most |"
-        )
+        print(f"| {name} | {1000 * near:.0f} ms | {1000 * far:.0f} ms | {far / near:.1f}x | 1.5x |")

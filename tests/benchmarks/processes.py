@@ -1,6 +1,7 @@
 """What needs a process of its own: peak memory, the command line and the desktop."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +19,8 @@ import json, os, re, sys, time
 from support.headless import start_qgis
 start_qgis()
 from support.files import run
-memory = lambda key: int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
+def memory(key):
+    return int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
 idle, start = memory("VmRSS"), time.perf_counter()
 run(sys.argv[1], **json.loads(sys.argv[2]))
 print(f"{memory('VmHWM') - idle:.0f} MiB | {time.perf_counter() - start:.1f} s", flush=True)
@@ -77,7 +79,7 @@ def interfaces():
 
 
 def desktop():
-    for part in ("warm_up", "start_up", "live", "view3d"):
+    for part in os.environ.get("PARTS", "warm_up start_up live view3d").split():
         done = run_in_desktop(Path.cwd(), "benchmarks.in_desktop", part, Path.cwd())
         lines = done.stdout.splitlines()
         print(

@@ -1,5 +1,6 @@
 """The benchmarks' inputs, and how they are timed."""
 
+import shutil
 import time
 from pathlib import Path
 
@@ -17,6 +18,7 @@ def best_time(action, repeats=3, output=None):
     for _ in range(repeats):
         if output:
             Path(output).unlink(missing_ok=True)
+            shutil.rmtree(f"{output}.patches", ignore_errors=True)
         start = time.perf_counter()
         action()
         times.append(time.perf_counter() - start)

@@ -11,7 +11,7 @@ from qgis.gui import QgsProcessingModelerParameterWidget, QgsPropertyOverrideBut
 from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QAction, QComboBox, QTextEdit, QToolButton
 from support.files import placed, read_dem, write_edits
-from support.user import pause, wait_for
+from support.user import pause
 from terrain_smith.processing_algorithms.engine.editing.settings import SETTINGS
 
 ALGORITHMS = pytest.mark.parametrize(
@@ -48,12 +48,12 @@ def edits(user, dem, tmp_path):
 
 
 def test_the_toolbox_dialog_shows_labels_and_loads_shaded_relief(user, dem, edits, ground):
-    dialog = processing.createAlgorithmDialog(
-        "terrainsmith:editdem", {"INPUT": dem, "HEIGHT": QgsProperty.fromField("z")}
-    )
+    dialog = processing.createAlgorithmDialog("terrainsmith:editdem")
     dialog.show()
     pause(0.1)
-    pick(dialog.mainWidget().wrappers["TARGET"].wrappedWidget(), "Raise or lower the ground")
+    wrappers = dialog.mainWidget().wrappers
+    wrappers["HEIGHT"].setParameterValue(QgsProperty.fromField("z"), dialog.processingContext())
+    pick(wrappers["TARGET"].wrappedWidget(), "Raise or lower the ground")
     dialog.runButton().click()
     user.wait_for_tasks()
     assert user.project.count() == 4, dialog.findChild(QTextEdit, "txtLog").toPlainText()
@@ -88,8 +88,8 @@ def test_the_batch_dialog_sets_every_parameter_and_takes_per_feature_values_from
         str(tmp_path / "out.tif")
     )
     dialog.runAlgorithm()
-    wait_for((tmp_path / "out.tif").exists)
     user.wait_for_tasks()
+    assert (tmp_path / "out.tif").exists(), [item.text() for item in dialog.messageBar().items()]
     assert (read_dem(tmp_path / "out.tif") - read_dem(dem.source()))[160, 130] == 7
     dialog.deleteLater()
 

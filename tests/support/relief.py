@@ -4,7 +4,7 @@ import matplotlib
 import numpy as np
 
 matplotlib.use("Agg")
-from matplotlib import pyplot  # noqa: E402
+from matplotlib import pyplot
 
 COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list(
     "relief", ["#6fa26e", "#9dbf7f", "#dcd9a0", "#d9b483", "#bfa08c", "#fbf8f4"]

@@ -44,7 +44,7 @@ class User:
 
     @property
     def dock(self):
-        return plugins["terrain_smith"].desktop.dock
+        return plugins["terrain_smith"].desktop.dock.panels
 
     @property
     def workspace(self):
@@ -67,7 +67,7 @@ class User:
             iface.mainWindow().findChild(QWidget, name).hide()
         pause()
         iface.mainWindow().setGeometry(0, 0, 1440, 900)
-        self.dock.show()
+        self.dock.parent().show()
         self.dock.tabs.setCurrentIndex(1)
         pause(0.05)
 

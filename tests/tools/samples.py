@@ -121,7 +121,8 @@ def write_models():
 
     model = Model(
         "Generate, edit and shade",
-        "Makes fractal terrain around some polygons, levels each at its mean height, and shades the result.",
+        "Makes fractal terrain around some polygons, levels each at its mean height, "
+        "and shades the result.",
     )
     sites = model.ask(QgsProcessingParameterFeatureSource("sites", "Sites", POLYGONS))
     around = model.step(
@@ -163,7 +164,8 @@ def write_models():
 
     model = Model(
         "Building platforms",
-        "Grades each platform so that its cut equals its fill, and lists the volumes with each one’s share of all the cut.",
+        "Grades each platform so that its cut equals its fill, and lists the volumes with "
+        "each one’s share of all the cut.",
     )
     graded = model.step(
         "Grade",

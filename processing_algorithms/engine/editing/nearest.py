@@ -114,7 +114,12 @@ class Nearest:
 
     def _batches(self) -> Iterator[tuple[Ints, _Pairs]]:
         """Patches with about as many candidates each, padded to the same number by repeats."""
-        step = 1 << np.maximum(np.frexp(self.counts)[1] - 3, 0)
+        digits = (
+            3 if len(self.edges) > 4 * _PAIRS_AT_ONCE else 1
+        )  # few are not worth sorting finely
+        step = 1 << np.maximum(np.frexp(self.counts)[1] - digits, 0)
+        if len(self.keys) * self.counts.max(initial=0) <= _PAIRS_AT_ONCE:
+            step = self.counts.max(initial=1)
         col, row = patches.place_of(self.keys)
         for count, alike in groups(-(-self.counts // step) * step):
             size = max(_PAIRS_AT_ONCE // count, 1)
@@ -217,7 +222,9 @@ class _Search:
         edge_counts = np.bincount(self.edit, minlength=len(self.boxes))
         width, height = (self.boxes[:, 2:] - self.boxes[:, :2]).T
         # With few edges there is little to discard, so such edits start further down the tree.
-        squares_across = np.where(edge_counts <= _FEW_EDGES, 8, 2)
+        # So do all when there are few pairs, as each level costs a fixed time.
+        affordable = np.sqrt(2 * _PAIRS_AT_ONCE / max(len(self.edit), 1))
+        squares_across = np.maximum(np.where(edge_counts <= _FEW_EDGES, 8, 2), affordable)
         extent = np.maximum(np.sqrt(width * height), np.maximum(width, height) / 4)
         roots = np.ceil(np.log2(np.maximum(extent / squares_across, 1))).astype(int)
         roots[edge_counts * width * height == 0] = -1

@@ -41,8 +41,8 @@ def _inside(
     def inspect(rows: Ints, window: Window) -> Result:
         spans = Spans.of(works.take(rows), window, survey.ground.scale)
         heights, counts = survey.ground.read(window).take(spans.cells()), spans.counts(len(rows))
-        voids = np.flatnonzero(np.isnan(heights))
-        if len(voids):
+        if np.isnan(heights.min(initial=0)):
+            voids = np.flatnonzero(np.isnan(heights))
             counts -= np.diff(np.searchsorted(voids, np.cumsum(counts)), prepend=0)
             heights = np.delete(heights, voids)
         return digest(heights, counts)
@@ -52,8 +52,9 @@ def _inside(
 
 def _summaries(works: Earthworks, survey: Survey) -> dict[str, Floats]:
     def digest(heights: Floats, counts: Ints) -> tuple[Ints, list[Floats]]:
-        starts, heights = run_starts(counts)[counts > 0], heights.astype(float)
-        return counts, [fold.reduceat(heights, starts) for fold in (np.add, np.minimum, np.maximum)]
+        starts = run_starts(counts)[counts > 0]
+        extremes = [fold.reduceat(heights, starts) for fold in (np.minimum, np.maximum)]
+        return counts, [np.add.reduceat(heights.astype(float), starts), *extremes]
 
     count, total = np.zeros((2, len(works)))
     least, greatest = np.full((2, len(works)), np.nan)

@@ -17,7 +17,7 @@ from . import patches
 Result = TypeVar("Result")
 
 # Fixed to the grid, so that a footprint's sums are the same whichever edits are surveyed with it.
-_TILE_SIZE = (2048, 512)
+_TILE_SIZE = (2048, 1024)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def refine_dem(
     from ..fractal.refinement import Refinement  # generating is quicker than importing scipy
 
     layout = replace(Layout.like(dem), grid=dem.grid.refined(factor))
-    with Staging(dem.files()) as staging:
+    with Staging(dem.files) as staging:
         check_size(layout.grid.width, layout.grid.height)
         if hurst is None:
             hurst = _own_hurst(dem, factor, work.part(0, 0.05))

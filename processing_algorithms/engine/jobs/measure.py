@@ -29,7 +29,7 @@ def measure_roughness(
     window = dem.grid.window_over(extent) if extent else dem.grid.window
     if not window.cells:
         raise TerrainError(tr("EXTENT does not overlap “{name}”.").format(name=dem.name))
-    with Staging(dem.files()) as staging:
+    with Staging(dem.files) as staging:
         path = staging.place_for(report) if report else None
         roughness = Roughness.measured(dem.read, window, work)
         if len(roughness.lags) < _FEWEST_LAGS:

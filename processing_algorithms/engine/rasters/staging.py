@@ -6,8 +6,9 @@ import filecmp
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from ..errors import TerrainError
@@ -32,8 +33,9 @@ def cannot_write(path: Path) -> str:
 class Staging:
     """The outputs of one job. Nothing outside its own folders changes before `publish`."""
 
-    def __init__(self, inputs: Iterable[str] = ()) -> None:
-        self._inputs = {_identity(Path(file)) for file in inputs} - {None}
+    def __init__(self, *inputs: Callable[[], Iterable[str]]) -> None:
+        """Each input lists its files. For a mosaic that is slow, so it is asked only if needed."""
+        self._inputs = cache(lambda: {_identity(Path(f)) for files in inputs for f in files()})
         self._folders: dict[Path, Path] = {}
 
     def __enter__(self) -> Staging:
@@ -101,7 +103,7 @@ class Staging:
             undo.append((target, origin))
 
     def _is_input(self, path: Path) -> bool:
-        return _identity(path) in self._inputs
+        return path.exists() and _identity(path) in self._inputs()
 
     def _holds_input(self, path: Path) -> bool:
         return any(map(self._is_input, path.iterdir() if path.is_dir() else [path]))

@@ -37,6 +37,8 @@ class Algorithm(QgsProcessingAlgorithm):
         super().__init__()
         self._job: Job | TerrainError = TerrainError()
         self._overwritten = LoadedRasters()
+        self._to_load: dict[str, QgsProcessingContext.LayerDetails] = {}  # by path
+        self._styles: dict[str, Finisher] = {}
 
     def createInstance(self) -> Algorithm:
         return type(self)()
@@ -64,13 +66,14 @@ class Algorithm(QgsProcessingAlgorithm):
 
         path = self.parameterAsOutputLayer(arguments.values, name, arguments.context)
         if path:
-            style_when_loaded(path, arguments.context, style)
+            self._styles[path] = style
             self._overwritten.watch(path, arguments.context.project())
         return Destination(path, arguments.creation_options())
 
     def prepareAlgorithm(
         self, parameters: Results, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
+        others = context.layersToLoadOnCompletion().keys()
         try:
             if advice := installation_advice():
                 raise TerrainError(advice)
@@ -78,6 +81,8 @@ class Algorithm(QgsProcessingAlgorithm):
         except TerrainError as error:
             # Raised from here, it would reach a script only as "There were errors".
             self._job = error
+        wanted = context.layersToLoadOnCompletion()
+        self._to_load = {path: wanted[path] for path in wanted.keys() - others}
         return True
 
     def processAlgorithm(
@@ -102,5 +107,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Results:
+        # After a run on another thread, QGIS has forgotten what was asked for before the run.
+        for path, details in self._to_load.items():
+            context.addLayerToLoadOnCompletion(path, details)
+        for path, style in self._styles.items():
+            style_when_loaded(path, context, style)
         self._overwritten.refresh(context.project())
         return {}

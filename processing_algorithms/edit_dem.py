@@ -123,7 +123,7 @@ class EditDem(Algorithm):
         )
         z_unit = HEIGHT_UNITS.get(arguments.value(Z_UNIT))
         difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
-        edit_layer = arguments.layer_of_source("EDITS")
+        edit_layer, report = arguments.layer_of_source("EDITS"), arguments.raw("REPORT")
         run = EditRun(
             dem=RasterSnapshot(arguments.raster("INPUT"), arguments.band(), z_unit),
             surface=RasterSnapshot(arguments.raster("SURFACE"))
@@ -135,8 +135,6 @@ class EditDem(Algorithm):
             seed=int(arguments.value(_SEED)),
             output=self.destination(arguments, "OUTPUT", style_as_relief),
             difference=difference if difference.path else None,
-            report=ReportOutput(self, values, context, edit_layer)
-            if arguments.raw("REPORT")
-            else None,
+            report=ReportOutput(self, values, context, str(report), edit_layer) if report else None,
         )
         return run.run

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
     QgsProcessingParameterBand,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
@@ -103,6 +104,8 @@ class Arguments:
 
     def raw(self, name: str) -> Any:
         value = self.values.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = value.sink
         if isinstance(value, QgsProperty):
             value = value.value(self.context.expressionContext())[0]
         return None if QgsVariantUtils.isNull(value) else value

@@ -149,9 +149,9 @@ class ViewPanel(QWidget):
     def _reopen(self) -> None:
         """QGIS reopens a view that was saved open, but without the layers that only we have."""
         if self._workspace.stored.view and self._workspace.dem is not None:
-            from ..view3d.view import open_canvas
+            from ..view3d.canvas import open_canvas
 
-            if open_canvas(self._workspace) is not None:
+            if open_canvas(self._workspace.iface) is not None:
                 self.open()
 
     def _follow_stage(self) -> None:

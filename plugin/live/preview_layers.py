@@ -11,7 +11,7 @@ from qgis.core import (
     QgsRasterLayer,
 )
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
@@ -24,27 +24,26 @@ from .worker import Update
 HEIGHTS, SHADING, CHANGES = ROLES = "preview", "preview shading", "preview changes"
 # What a saved project has in place of a working file, so that QGIS does not report it missing.
 _BLANK = (
-    '<VRTDataset rasterXSize="1" rasterYSize="1"><VRTRasterBand dataType="Float32" band="1">'
-    "<NoDataValue>0</NoDataValue></VRTRasterBand></VRTDataset>"
+    '<VRTDataset rasterXSize="1" rasterYSize="1"><GeoTransform>0,1,0,1,0,-1</GeoTransform>'
+    '<VRTRasterBand dataType="Float32" band="1"><NoDataValue>0</NoDataValue></VRTRasterBand>'
+    "</VRTDataset>"
 )
 _SETTLING_TIME = 150  # in milliseconds
 _RESTYLING_SHARE = 0.1  # by which a range must outgrow its colours before they are stretched
 
 
 class PreviewLayers(QObject):
-    removed = pyqtSignal()  # by the user
-
     def __init__(self, iface: QgisInterface, dem: QgsRasterLayer, z_factor: float) -> None:
         super().__init__()
         self._iface, self._project = iface, QgsProject.instance()
         self._dem, self._z_factor = dem, z_factor
         self._shown: dict[str, QgsRasterLayer] = {}  # by role
+        self._going: set[str] = set()
         self._range, self._depth = (0.0, 0.0), 0.0
         self._is_behind = False
         self._settle = QTimer(self, singleShot=True, interval=_SETTLING_TIME, timeout=self._settled)
         self._connections = Connections()
         self._connections.link(self._blank_out, self._project.writeMapLayer)
-        self._connections.link(self._forget, self._project.layersWillBeRemoved)
         self._connections.link(self._catch_up, iface.mapCanvas().mapCanvasRefreshed)
 
     @property
@@ -69,6 +68,16 @@ class PreviewLayers(QObject):
             self._is_behind = True
             self._catch_up()
             self._settle.start()
+
+    def forget(self, ids: Sequence[str]) -> bool:
+        """Of layers that QGIS is removing, and would crash on if we removed them too.
+
+        Returns whether the heights are among them.
+        """
+        self._going.update(ids)
+        had_heights = HEIGHTS in self._shown
+        self._shown = {role: layer for role, layer in self._shown.items() if layer.id() not in ids}
+        return had_heights and HEIGHTS not in self._shown
 
     def close(self) -> None:
         self._connections.undo()
@@ -106,7 +115,7 @@ class PreviewLayers(QObject):
             layer.triggerRepaint()
 
     def _in_project(self, roles: Sequence[str]) -> list[QgsRasterLayer]:
-        layers = self._project.mapLayers().values()
+        layers = (each for id_, each in self._project.mapLayers().items() if id_ not in self._going)
         return [layer for layer in layers if layer.customProperty(styles.ROLE_PROPERTY) in roles]
 
     def _add(self, role: str, path: Path, name: str) -> QgsRasterLayer:
@@ -141,12 +150,6 @@ class PreviewLayers(QObject):
         self._shown = {role: layer for role, layer in self._shown.items() if role not in roles}
         self._project.removeMapLayers([layer.id() for layer in self._in_project(roles)])
         self._iface.mapCanvas().refresh()
-
-    def _forget(self, ids: list[str]) -> None:
-        had_heights = HEIGHTS in self._shown
-        self._shown = {role: layer for role, layer in self._shown.items() if layer.id() not in ids}
-        if had_heights and HEIGHTS not in self._shown:
-            self.removed.emit()
 
     def _blank_out(self, layer: QgsMapLayer, element: QDomElement, _: QDomDocument) -> None:
         if layer.customProperty(styles.ROLE_PROPERTY) in ROLES:

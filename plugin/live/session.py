@@ -32,7 +32,7 @@ class Session(QObject):
     progressed = pyqtSignal(float)
     updated = pyqtSignal(object)  # the rectangles that changed, in the DEM's CRS
     inspected = pyqtSignal()
-    ended = pyqtSignal(str)  # with the reason, if it failed
+    failed = pyqtSignal(str)
 
     def __init__(
         self,
@@ -64,8 +64,7 @@ class Session(QObject):
         link(self._show, self.worker.updated)
         link(self._keep_figures, self.worker.inspected)
         link(self.progressed, self.worker.progressed)
-        link(self.ended, self.worker.failed)
-        link(lambda: self.ended.emit(""), self.layers.removed)
+        link(self.failed, self.worker.failed)
         self._send(edit_set.edits)
         self.worker.start()
 

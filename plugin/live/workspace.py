@@ -119,10 +119,7 @@ class Workspace(QObject):
             self.choose(dem=layer.id(), band=1, z_unit="auto", work_centre=[])
 
     def use_edits(self, layers: list[QgsVectorLayer]) -> None:
-        self.edit_set.use(layers)
-        self.stored.edit_layers = [layer.id() for layer in layers]
-        if not self._is_foreign:
-            self.stored.write(self.project)
+        self._keep_edits(layers)
         if layers and self.dem is not None:
             self.start()
 
@@ -155,7 +152,7 @@ class Workspace(QObject):
             self.session.progressed.connect(self.progressed)
             self.session.updated.connect(self.updated)
             self.session.inspected.connect(self.inspected)
-            self.session.ended.connect(self._end)
+            self.session.failed.connect(self._fail)
             self.session.show(edits=self.shows_edits, changes=self.stored.shows_changes)
             self.changed.emit()
         return self.session
@@ -192,6 +189,12 @@ class Workspace(QObject):
     def close(self) -> None:
         self._connections.undo()
         self._forget_project()
+
+    def _keep_edits(self, layers: list[QgsVectorLayer]) -> None:
+        self.edit_set.use(layers)
+        self.stored.edit_layers = [layer.id() for layer in layers]
+        if not self._is_foreign:
+            self.stored.write(self.project)
 
     def _required_dem(self) -> QgsRasterLayer:
         if advice := installation_advice():
@@ -238,19 +241,20 @@ class Workspace(QObject):
             session, self.session = self.session, None
             session.close()
 
-    def _end(self, reason: str) -> None:
-        if reason:
-            self.tell(reason, Qgis.MessageLevel.Critical)
+    def _fail(self, reason: str) -> None:
+        self.tell(reason, Qgis.MessageLevel.Critical)
         self.stop()
 
     def _forget_layers(self, ids: list[str]) -> None:
-        if any(layer.id() in ids for layer in self.edit_set.layers):
-            with self.reporting():
-                self.use_edits([layer for layer in self.edit_set.layers if layer.id() not in ids])
+        if self.session is not None and self.session.layers.forget(ids):
+            self.stop()
         if self.stored.dem in ids:
             self.choose(dem="")
-            self.use_edits([])
-        elif self.stored.surface in ids:
+            self._keep_edits([])
+            return
+        if any(layer.id() in ids for layer in self.edit_set.layers):
+            self._keep_edits([layer for layer in self.edit_set.layers if layer.id() not in ids])
+        if self.stored.surface in ids:
             self.choose(surface="")
 
     def _forget_project(self) -> None:

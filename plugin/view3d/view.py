@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from qgis._3d import Qgs3DMapScene
 from qgis.core import QgsRectangle, QgsVector3D
 from qgis.PyQt.QtCore import QElapsedTimer, QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget
 
-from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
-from ...processing_algorithms.engine.translation import tr
 from ..live.connections import Connections
 from ..live.workspace import Workspace
 from . import light, tiles
 from .atmosphere import set_atmosphere
+from .canvas import make_safe_to_close, new_canvas, open_canvas, view_window
 from .look import VIEW_NAME
 from .stage import Stage
 
@@ -27,14 +23,6 @@ _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wai
 _SMALL_DEM = 2048**2  # cells; a larger one is too slow to show without overviews
 _ASSUMED_TOP = 8848
 _RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
-
-
-def open_canvas(workspace: Workspace) -> Any:
-    """The canvas of the view that has our name, or None."""
-    with warnings.catch_warnings():  # it is deprecated, but nothing else gives a view's name
-        warnings.simplefilter("ignore", DeprecationWarning)
-        scene = Qgs3DMapScene.openScenes().get(VIEW_NAME)
-    return next((c for c in workspace.iface.mapCanvases3D() if scene and c.scene() is scene), None)
 
 
 class View(QObject):
@@ -51,11 +39,10 @@ class View(QObject):
         is_large = outline.grid.window.cells > _SMALL_DEM and not outline.has_overviews
         if is_large or not outline.is_plain:
             workspace.start()  # a preview is one plain band, with overviews
-        reopened = open_canvas(workspace)
-        self.canvas = reopened or workspace.iface.createNewMapCanvas3D(VIEW_NAME)
-        if self.canvas is None:
-            raise TerrainError(tr("QGIS could not open a 3D view."))
+        reopened = open_canvas(workspace.iface)
+        self.canvas = reopened or new_canvas(workspace.iface)
         super().__init__(self.canvas)
+        make_safe_to_close(self.canvas)
         self._workspace, self._look, self._applied = workspace, dict(look), dict(look)
         self.stage: Stage | None = None
         self.has_atmosphere, self.is_closed = True, False
@@ -77,8 +64,6 @@ class View(QObject):
         self._connections.link(self._retire, workspace.project.aboutToBeCleared)
         self._connections.link(self._drape, workspace.iface.mapCanvas().layersChanged)
         self.destroyed.connect(self._connections.undo)
-        if reopened is None and isinstance(window := self._window(), QDialog):
-            window.resize(workspace.iface.mainWindow().size() * 0.62)
         self._timer.start()
         self._catch_up()
 
@@ -89,7 +74,7 @@ class View(QObject):
         return bool(is_ready and self._source and not self._timer.isActive())
 
     def bring_forward(self) -> None:
-        if (window := self._window()) is not None:
+        if (window := view_window()) is not None:
             (window.showNormal if window.isMinimized() else window.show)()
             window.raise_()
             window.activateWindow()
@@ -132,10 +117,6 @@ class View(QObject):
         self.is_closed = True
         self._timer.stop()
         self._connections.undo()
-
-    def _window(self) -> Any:
-        frames = (w for w in QApplication.allWidgets() if isinstance(w, QDialog | QDockWidget))
-        return next((frame for frame in frames if frame.windowTitle() == VIEW_NAME), None)
 
     def _is_loading(self) -> bool:
         return bool(self.canvas.scene().totalPendingJobsCount())

@@ -15,7 +15,6 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
-    QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -40,13 +39,10 @@ class ReportOutput:
         algorithm: QgsProcessingAlgorithm,
         values: Mapping[str, Any],
         context: QgsProcessingContext,
+        target: str,
         edits: QgsVectorLayer | None,
     ) -> None:
-        self._algorithm, self._values = algorithm, dict(values)
-        target = values["REPORT"]
-        if isinstance(target, QgsProcessingOutputLayerDefinition):
-            target = target.sink.valueAsString(context.expressionContext())[0]
-        target, self._file = str(target), ""
+        self._algorithm, self._values, self._file = algorithm, dict(values), ""
         if target.startswith("ogr:"):
             _check_is_not(edits, QgsDataSourceUri(target.removeprefix("ogr:")))
         elif Path(target).suffix and ":" not in target[2:] and "|" not in target:

@@ -1,5 +1,3 @@
-import gc
-
 import pytest
 import shapely
 import terrain_smith
@@ -20,8 +18,6 @@ def plugin(qgis_processing):
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch, qgis_new_project):
     monkeypatch.chdir(tmp_path)
-    yield
-    gc.collect()  # a layer opened by a relative path writes its statistics there when it goes
 
 
 @pytest.fixture

@@ -73,14 +73,15 @@ def test_edits_far_from_the_dem_show_both_extents_and_crss(refused, dem, crs):
 
 def test_no_input_is_ever_overwritten(refused, dem, pad):
     os.link(dem, "alias.tif")
-    gdal.BuildVRT("inner.vrt", [dem]).Close()
-    gdal.BuildVRT("outer.vrt", ["inner.vrt"]).Close()
+    inner, outer = (os.path.abspath(f"{name}.vrt") for name in ("inner", "outer"))
+    gdal.BuildVRT(inner, [dem]).Close()
+    gdal.BuildVRT(outer, [inner]).Close()
     given = {"INPUT": dem, "EDITS": pad, "HEIGHT": 1}
     for change in (
         {"OUTPUT": dem},
         {"DIFFERENCE": "alias.tif"},
         {"REPORT": pad},
-        {"INPUT": "outer.vrt", "OUTPUT": dem},
+        {"INPUT": outer, "OUTPUT": dem},
     ):
         refused("would overwrite", **{**given, **change})
     refused("would overwrite", **given, REPORT=f"ogr:dbname='{pad}' table=\"edits\" (geom)")

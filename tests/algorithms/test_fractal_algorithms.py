@@ -79,7 +79,10 @@ def test_an_island_has_sea_all_round_and_ridges_are_sharp():
     assert max(island[[0, -1]].max(), island[:, [0, -1]].max()) == 0
     assert (island > 0).mean() > 0.3
     ridged = generated(300, 300, STYLE="ridged", METHOD="noise", HURST=0.9)
-    assert np.mean(np.diff(ridged, 2) ** 3) / np.diff(ridged, 2).std() ** 3 < -0.5
+    plain = generated(300, 300, METHOD="noise", HURST=0.9)
+    is_crest = np.abs(plain - 500) < 1
+    assert ridged[is_crest].min() > 995
+    assert np.diff(ridged, 2)[is_crest[:, 1:-1]].mean() < -np.abs(np.diff(ridged)).mean()
 
 
 @pytest.mark.parametrize("hurst", [0.1, 0.5, 0.85])

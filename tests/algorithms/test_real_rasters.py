@@ -66,7 +66,7 @@ def mosaic():
 
 def zipped():
     with zipfile.ZipFile("a.zip", "w") as archive:
-        archive.write(write_dem("inner.tif", voided(np.nan)))
+        archive.write(write_dem("inner.tif", voided(np.nan)), "inner.tif")
     return QgsRasterLayer(f"/vsizip/{Path('a.zip').resolve()}/inner.tif")
 
 

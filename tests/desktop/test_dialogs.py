@@ -6,10 +6,16 @@ import pytest
 import shapely
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
-from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProperty, QgsVectorLayer
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsProcessingModelerParameterWidget, QgsPropertyOverrideButton
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QAction, QComboBox, QTextEdit, QToolButton
+from qgis.PyQt.QtWidgets import QAction, QCheckBox, QComboBox, QTextEdit, QToolButton
 from support.files import placed, read_dem, write_edits
 from support.user import pause
 from terrain_smith.processing_algorithms.engine.editing.settings import SETTINGS
@@ -47,16 +53,22 @@ def edits(user, dem, tmp_path):
     return user.project.addMapLayer(QgsVectorLayer(path, "edits"))
 
 
-def test_the_toolbox_dialog_shows_labels_and_loads_shaded_relief(user, dem, edits, ground):
+def test_the_toolbox_dialog_shows_labels_and_loads_shaded_relief(
+    user, dem, edits, ground, tmp_path
+):
     dialog = processing.createAlgorithmDialog("terrainsmith:editdem")
     dialog.show()
     pause(0.1)
     wrappers = dialog.mainWidget().wrappers
+    wrappers["INPUT"].setParameterValue(dem, dialog.processingContext())
     wrappers["HEIGHT"].setParameterValue(QgsProperty.fromField("z"), dialog.processingContext())
     pick(wrappers["TARGET"].wrappedWidget(), "Raise or lower the ground")
+    report = QgsProcessingOutputLayerDefinition(str(tmp_path / "report.gpkg"), user.project)
+    wrappers["REPORT"].setParameterValue(report, dialog.processingContext())
+    wrappers["REPORT"].wrappedWidget().findChild(QCheckBox).setChecked(True)
     dialog.runButton().click()
     user.wait_for_tasks()
-    assert user.project.count() == 4, dialog.findChild(QTextEdit, "txtLog").toPlainText()
+    assert user.project.count() == 5, dialog.findChild(QTextEdit, "txtLog").toPlainText()
     dialog.close()
     shading, colours = (
         each
@@ -91,7 +103,6 @@ def test_the_batch_dialog_sets_every_parameter_and_takes_per_feature_values_from
     user.wait_for_tasks()
     assert (tmp_path / "out.tif").exists(), [item.text() for item in dialog.messageBar().items()]
     assert (read_dem(tmp_path / "out.tif") - read_dem(dem.source()))[160, 130] == 7
-    dialog.deleteLater()
 
 
 @ALGORITHMS

@@ -94,6 +94,22 @@ def test_stopping_in_the_middle_of_preparing_is_safe_and_leaves_no_files(user, l
         assert user.preview().shape == (6000, 6000)
 
 
+@pytest.mark.parametrize("kept", ["none", "the dem", "the edits"])
+def test_the_preview_can_be_removed_along_with_other_layers(user, dem, kept):
+    user.draw_box()
+    user.preview()
+    user.open_3d()
+    user.workspace.edit_set.save()
+    ids = {"the dem": {dem.id()}, "the edits": {*user.workspace.stored.edit_layers}}.get(
+        kept, set()
+    )
+    user.project.removeMapLayers([*user.project.mapLayers().keys() - ids])
+    pause(0.5)
+    assert user.workspace.session is None
+    assert user.project.mapLayers().keys() == ids
+    assert not list(previews_folder().iterdir())
+
+
 def test_a_dem_too_large_to_copy_gets_a_work_area_and_is_exported_whole(user, tmp_path, ground):
     part = write_dem(tmp_path / "part.tif", ground, NoDataValue=-9999)
     bounds = EAST - 30_000, NORTH - 30_000, EAST + 30_000, NORTH + 30_000

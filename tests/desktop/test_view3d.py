@@ -181,6 +181,15 @@ def test_the_view_can_be_closed_during_an_update(user, dem):
     assert highest(user.open_3d()) == top
 
 
+def test_the_view_can_be_closed_while_its_tiles_load(user, dem):
+    for seconds in np.linspace(0.03, 0.3, 10):
+        user.press("open3dButton")
+        pause(seconds)
+        iface.closeMapCanvas3D("Terrain Smith 3D")
+        wait_for(lambda: pause() or not iface.mapCanvases3D())
+    assert highest(user.open_3d()) > 100
+
+
 def test_a_project_saved_with_the_view_open_reopens_with_it(user, dem, tmp_path):
     user.draw_box()
     user.set(HEIGHT=30, EXAGGERATION=2)

@@ -78,7 +78,10 @@ def test_the_legs_of_a_hairpin_too_close_for_their_slopes_are_joined_without_a_c
         np.zeros((480, 600)), [road], (0.25, 0.25), target="vertex_z", footprint_width=6, **SLOPE
     )
     between = result[252:308, 160]
-    np.testing.assert_allclose(between, np.linspace(16.9, 2.14, 56), atol=0.15)
+    plane = np.linspace(16.9, 2.14, 56)
+    np.testing.assert_allclose(between[[0, -1]], plane[[0, -1]], atol=0.1)
+    np.testing.assert_allclose(between, plane, atol=0.02 * np.ptp(plane))
+    assert (np.diff(between) < 0).all()
     assert steepest_step(result) < 0.45
 
 

@@ -1,5 +1,7 @@
 """Building real rasters and layers, running the algorithms, and reading what they write."""
 
+import os
+
 import numpy as np
 import shapely
 from osgeo import gdal, gdal_array, ogr, osr
@@ -33,7 +35,7 @@ def write_dem(
         if prepare:
             prepare(dataset)
         gdal.GetDriverByName(driver).CreateCopy(str(path), dataset, options=list(options)).Close()
-    return str(path)
+    return os.path.abspath(path)  # QGIS may write beside a file long after a test has moved on
 
 
 def read_dem(path):

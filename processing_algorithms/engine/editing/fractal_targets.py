@@ -28,7 +28,11 @@ _MATCHING_ROUNDS = 50
 
 def relief(one: Earthworks, metric: Metric, survey: Survey) -> Surface:
     """A mountain that rises from 0 at the outline to the edit's height: a dome times ridges."""
-    footprint, ground = one.footprint[0], survey.ground
+    ground, grid = survey.ground, survey.ground.grid.window
+    # What lies far off the DEM has no bearing on it, and would be meshed for nothing.
+    footprint = shapely.clip_by_rect(one.footprint[0], *grid.padded(max(grid.shape)))
+    if footprint.is_empty:
+        return lambda x, y: np.zeros_like(x)
     half_width = _half_width(footprint)
     membrane = Membrane(footprint, metric, max(int(half_width / _DOME_NODES), 1))
     swelling = membrane.stretched(np.zeros(len(membrane.cols)), load=1)

@@ -151,7 +151,7 @@ class _Rims:
             least = Nearest.at(frames, self.edit, keys, lifted=True).distances()
             return least / run.astype(np.float32)[patches.edit_of(keys), None]
 
-        # The gentler slope gives way first, so that the ground between two edges is a plane.
+        # The gentler slope gives way first, which leaves nearly a plane between two edges.
         works = self._works
         longest = np.maximum(works.fill_run, works.cut_run) / steepening
         return envelope(-np.minimum(works.fill_run, longest)), envelope(

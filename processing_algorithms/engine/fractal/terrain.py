@@ -93,12 +93,11 @@ class Terrain:
         return north * (1 - down) + (south_west * (1 - across) + south_east * across) * down
 
     def _island(self, heights: Floats, tile: Window) -> Floats:
-        """The surface sinks toward the border, and what sinks below the lowest height is sea."""
+        """Ridges that sink toward the border. What sinks below the lowest height is sea."""
         across, down = self._fractions(tile)
-        heights *= np.float32(0.7)
-        heights += np.float32(0.3) - (2 * across - 1) ** 2
-        heights -= (2 * down - 1) ** 2
-        return np.maximum(heights, 0, out=heights)
+        inland = 1 - (2 * across - 1) ** 2 - (2 * down - 1) ** 2
+        land = np.maximum((_ridged(heights, tile) + np.float32(0.3)) * inland - np.float32(0.28), 0)
+        return land * (land + 1)  # flatter along the coast
 
 
 def _ridged(heights: Floats, tile: Window) -> Floats:

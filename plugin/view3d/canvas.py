@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 from qgis._3d import Qgs3DMapScene
+from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint
@@ -30,6 +31,8 @@ def new_canvas(iface: QgisInterface) -> Any:
     """In a window at the lower left, which leaves the dock in sight."""
     main = iface.mainWindow()
     had_results = main.findChild(QDockWidget, "IdentifyResultsDock") is not None
+    # The project remembers a closed view, and QGIS would give the new one another name.
+    QgsProject.instance().viewsManager().remove3DView(VIEW_NAME)
     canvas = iface.createNewMapCanvas3D(VIEW_NAME)
     if canvas is None:
         raise TerrainError(tr("QGIS could not open a 3D view."))

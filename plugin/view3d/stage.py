@@ -40,6 +40,7 @@ class Stage:
         styles.darken_slopes(self._slopes, band, outline.units.z_factor)
         provider = self._heights.dataProvider()
         provider.setZoomedInResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
+        provider.setZoomedOutResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
         self._heights.setResamplingStage(Qgis.RasterResamplingStage.Provider)
 
         own = layer.crs()

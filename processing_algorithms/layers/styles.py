@@ -99,9 +99,9 @@ def shade(layer: QgsRasterLayer, band: int = 1, z_factor: float = 1) -> None:
 def darken_slopes(layer: QgsRasterLayer, band: int, z_factor: float) -> None:
     """Makes a layer turn steep ground under it to rock: a hillshade lit from straight above."""
     shade(layer, band, z_factor)
-    layer.renderer().setAltitude(90)
+    layer.renderer().setAltitude(0)  # QGIS counts it from the zenith, whatever its dialog says
     layer.brightnessFilter().setBrightness(0)
-    layer.setOpacity(0.7)
+    layer.setOpacity(0.6)
 
 
 def open_unstyled(source: str, name: str, provider: str = "gdal") -> QgsRasterLayer:

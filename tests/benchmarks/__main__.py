@@ -9,11 +9,12 @@ from support.headless import start_qgis
 
 start_qgis()
 
-from . import grading, peers, processes  # noqa: E402
+from . import accuracy, grading, peers, processes  # noqa: E402
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
+        accuracy.hurst,
         *(peers.editing, peers.generating),
         *(grading.slopes, grading.targets, grading.growth, grading.sources, grading.mosaic),
         *(processes.memory, processes.interfaces, processes.desktop),

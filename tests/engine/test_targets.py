@@ -57,6 +57,17 @@ def test_balance_cuts_what_it_fills_transition_included(transition, grade):
     assert rise[rise > 0].sum() == pytest.approx(-rise[rise < 0].sum(), rel=1e-3)
 
 
+@pytest.mark.parametrize("sign", [1, -1], ids=["hollow", "hill"])
+def test_balance_holds_where_a_hair_higher_the_slope_would_spill_into_a_hollow(sign):
+    ground = np.zeros((200, 200))
+    ground[80:120, 80:100], ground[:, 126:] = 8 * sign, -12 * sign
+    settings = {"target": "balance", "transition": "slope", "cut_slope": 3}
+    rise = edited(ground, [shapely.box(80, 80, 120, 120)], **settings) - ground
+    assert rise[100, 110] == pytest.approx(sign * 5.5 / 3, abs=1e-3)
+    assert 0 < sign * rise[100, 130] < 10.3
+    assert rise[rise > 0].sum() == pytest.approx(-rise[rise < 0].sum(), rel=1e-3)
+
+
 def test_a_ramp_by_vertex_heights_is_exact_and_level_across():
     ramp = shapely.LineString([(20, 30, 10), (60, 60, 15), (100, 90, 12)])
     result = edited(PLANE, [ramp], target="vertex_z", height=1, footprint_width=9, width=0)

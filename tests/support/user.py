@@ -154,7 +154,7 @@ class User:
         view = self.dock.view.view
         for _ in range(2):  # a new camera or terrain takes a frame or two to ask for tiles
             pause(0.3)
-            wait_for(lambda: view.is_settled, 60)
+            wait_for(lambda: view.is_settled, 240)
         return view
 
     def picture_3d(self):

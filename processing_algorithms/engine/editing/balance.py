@@ -15,36 +15,43 @@ from .spans import Spans
 from .survey import Survey
 
 _TOLERANCE = 1e-4  # of the earth moved
-_FINEST_STEP = 1e-6  # in height
 _MOST_STEPS = 40
 
 
-def balanced_levels(works: Earthworks, survey: Survey) -> Floats:
+def balance(works: Earthworks, survey: Survey) -> None:
     """Newton's method from the edits' present levels, bisecting where it would overshoot.
 
     Net volume grows with the level at the rate of the area that follows it. For a blend that rate
-    is constant, so one step is exact. Under slopes it jumps where the toe spills into a hollow.
+    is constant, so one step is exact. Under slopes the volume jumps where the toe spills into a
+    hollow. If it jumps past zero, the hollow gets only the share of its earth that balances.
     """
-    levels = works.level.copy()
-    low, high = np.full(len(works), -np.inf), np.full(len(works), np.inf)
-    pending = np.arange(len(works))
+    # The nearest trials below and above the balance: their levels, net volumes and earth moved.
+    bracket = np.zeros((2, 3, len(works)))
+    low, high = bracket[:, 0]
+    low[:], high[:] = -np.inf, np.inf
+    pending, is_jump = np.arange(len(works)), np.zeros(len(works), bool)
     for _ in range(_MOST_STEPS):
         trial = works.take(pending)
-        trial.level = levels[pending]
         trial.may_cut[:] = trial.may_fill[:] = True
         net, moved, area = _volumes(trial, survey)
-        low[pending] = np.where(net < 0, trial.level, low[pending])
-        high[pending] = np.where(net > 0, trial.level, high[pending])
+        bracket[(net > 0).astype(int), :, pending] = np.column_stack([trial.level, net, moved])
         with np.errstate(invalid="ignore", divide="ignore"):
-            guess = trial.level - net / area
+            guess, slack = trial.level - net / area, _TOLERANCE * moved
             is_bracketed = (guess > low[pending]) & (guess < high[pending])
             guess = np.where(is_bracketed, guess, (low[pending] + high[pending]) / 2)
-            is_off = (np.abs(net) > _TOLERANCE * moved) & (abs(guess - trial.level) > _FINEST_STEP)
-        levels[pending[is_off]] = guess[is_off]
-        pending = pending[is_off & trial.has_slopes]
+            is_off = np.abs(net) > slack
+            is_jump[pending] = is_off & ((high - low)[pending] * area < slack)
+        is_moving = is_off & ~is_jump[pending] & np.isfinite(guess)
+        works.level[pending[is_moving]] = guess[is_moving]
+        pending = pending[is_moving & trial.has_slopes]
         if not len(pending):
             break
-    return levels
+
+    rows = np.flatnonzero(is_jump)
+    spilling = bracket[:, 2, rows].argmax(axis=0)
+    works.level[rows], with_spill, _ = bracket[spilling, :, rows].T
+    works.unspilled_level[rows], without, _ = bracket[1 - spilling, :, rows].T
+    works.spill_share[rows] = without / (without - with_spill)
 
 
 def _volumes(works: Earthworks, survey: Survey) -> Floats:

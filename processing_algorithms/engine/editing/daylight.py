@@ -69,7 +69,20 @@ def trace_slopes(works: Earthworks, survey: Survey) -> None:
     if len(rows):
         sloping = works.take(rows)
         _trace(sloping, survey)
+        _mark_spills(sloping.take(sloping.spill_share < 1), survey)
         works.put(rows, sloping)
+
+
+def _mark_spills(works: Earthworks, survey: Survey) -> None:
+    """Marks in each edit's daylight what its slopes would not cover from the unspilled level."""
+    if not len(works):
+        return
+    daylights, works.level = works.daylight, works.unspilled_level
+    _trace(works, survey)
+    for whole, inner in zip(daylights, works.daylight, strict=True):
+        place = locate(inner.keys, whole.keys)
+        whole.spilled = whole.filled | whole.cut
+        whole.spilled[place >= 0] &= ~(inner.filled | inner.cut)[place[place >= 0]]
 
 
 def _trace(works: Earthworks, survey: Survey) -> None:
@@ -229,7 +242,8 @@ def _record(works: Earthworks, seen: _Seen, grid: Window) -> None:
     seen = seen.take((covered != 0) | seen.is_in_collar)
     edit, boxes = patches.edit_of(seen.keys), patches.boxes_of(seen.keys)
     counts = np.bincount(edit, minlength=len(works))
-    columns = (patches.block_of(seen.keys), seen.joined[:, 0].copy(), seen.joined[:, 1].copy())
+    filled, cut = seen.joined.T.copy()
+    columns = patches.block_of(seen.keys), filled, cut, np.zeros_like(cut)
     works.daylight = objects(map(Daylight, *(split(column, counts) for column in columns)))
     works.extent = np.zeros(len(works))
     np.maximum.at(works.extent, edit, seen.farthest)

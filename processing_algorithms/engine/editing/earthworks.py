@@ -66,6 +66,8 @@ class Earthworks(Edits):
     has_uneven_rim: Bools  # if so, the rim is the footprint's outline; if not, it is `edges`
     extent: Floats  # how far from the footprint the transition goes
     daylight: Objects  # where side slopes lie
+    spill_share: Floats  # how much of their depth they have where they would not reach from...
+    unspilled_level: Floats  # ...this level, a hair away; only for a balance
     reach: Floats  # a box around every cell that may change; NaN if none
     status: Ints
 
@@ -110,6 +112,8 @@ class Earthworks(Edits):
             has_uneven_rim=np.zeros(count, bool),
             extent=np.where(has_transition & ~has_slopes, width, 0),
             daylight=np.full(count, None),
+            spill_share=np.ones(count),
+            unspilled_level=np.zeros(count),
             reach=np.full((count, 4), np.nan),
             status=np.zeros(count, int),
         )

@@ -7,7 +7,7 @@ these envelopes are continuous around concave footprints.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ class Daylight(Table):
     keys: Ints
     filled: Bits
     cut: Bits
+    spilled: Bits  # those of them that get only the edit's spill share
 
 
 class Limits(NamedTuple):
@@ -74,6 +75,10 @@ class Slopes:
         # Past the daylight line a slope asks for nothing, but still bounds what others may do.
         self._floor = np.where(patches.unpack(daylight.filled), floor, np.minimum(floor, 0))
         self._ceiling = np.where(patches.unpack(daylight.cut), ceiling, np.maximum(ceiling, 0))
+        if daylight.spilled.any():
+            share = np.where(patches.unpack(daylight.spilled), works.spill_share[edit, None], 1)
+            np.multiply(self._floor, share, out=self._floor, where=self._floor > 0)
+            np.multiply(self._ceiling, share, out=self._ceiling, where=self._ceiling < 0)
         self.fill, self.cut = np.maximum(self._floor, 0), np.maximum(-self._ceiling, 0)
 
         def per_patch(column: Floats) -> Floats:
@@ -100,7 +105,7 @@ def _daylight_in(works: Earthworks, window: Window) -> Daylight:
         whole = works.daylight[row]
         rows = np.searchsorted(whole.keys, np.array([blocks.top, blocks.bottom]) * patches.NEXT_ROW)
         part = whole.take(slice(*rows))
-        found.append(Daylight(patches.with_edit(part.keys, row), part.filled, part.cut))
+        found.append(replace(part, keys=patches.with_edit(part.keys, row)))
     daylight = Daylight.stacked(found)
     return daylight.take(window.meets(patches.boxes_of(daylight.keys)))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import patches, rims
-from .balance import balanced_levels
+from .balance import balance
 from .daylight import trace_slopes
 from .earthworks import SURROUNDINGS, Earthworks, Status
 from .settings import STATISTICS, TARGETS_IGNORING_HEIGHT
@@ -27,7 +27,7 @@ def resolve(works: Earthworks, survey: Survey) -> None:
     works.status = np.where(is_near, 0, int(Status.OFF_THE_DEM))
     ignores_height = np.isin(works.target, TARGETS_IGNORING_HEIGHT)
     works.level = np.where(ignores_height, 0, np.nan_to_num(works.height))
-    works.surface[:] = None
+    works.surface[:], works.spill_share[:] = None, 1
     works.rim, works.has_uneven_rim[:] = works.edges.copy(), False
 
     def add_to_levels(target: str, find: Callable[[Earthworks], Floats]) -> None:
@@ -46,7 +46,10 @@ def resolve(works: Earthworks, survey: Survey) -> None:
 
         survey.work.map(lambda row: set_surface(works, row, survey), shaped.tolist())
     rims.set_uneven_rims(works, survey.ground)
-    add_to_levels("balance", lambda some: balanced_levels(some, survey) - some.level)
+    if len(rows := np.flatnonzero((works.target == "balance") & works.is_applied)):
+        balanced = works.take(rows)
+        balance(balanced, survey)
+        works.put(rows, balanced)
 
     works.reach = works.boxes(works.extent)
     trace_slopes(works, survey)

@@ -1,0 +1,67 @@
+"""Writes the manual's pictures: the figures here, and the screenshots in the desktop."""
+
+import os
+import tempfile
+
+import numpy as np
+import shapely
+from support import ROOT
+from support.arrays import centres, edited
+from support.desktop import run_in_desktop
+from support.files import extent, read_dem, run
+from support.headless import start_qgis
+from support.relief import pyplot, save_side_by_side
+from terrain_smith.processing_algorithms.engine.fractal.settings import METHOD
+
+IMAGES = ROOT / "docs" / "images"
+
+
+def methods():
+    given = {"EXTENT": extent(400, 400), "PIXEL_SIZE": 1, "MAX_HEIGHT": 45, "SEED": 3}
+    ways = {name: {"METHOD": name} for name in METHOD.options}
+    ways |= {f"STYLE={name}": {"STYLE": name} for name in ("ridged", "island")}
+    panels = {
+        name: read_dem(run("fractaldem", **given, **way, OUTPUT="TEMPORARY_OUTPUT")["OUTPUT"])
+        for name, way in ways.items()
+    }
+    save_side_by_side(IMAGES / "methods.jpg", panels, columns=3, inches=3.4)
+
+
+def transitions():
+    x, _ = centres((400, 1000))
+    x = x / 10
+    ground = 0.2 * x + 0.7 * np.sin(x / 4)
+    figure, axes = pyplot.subplots(3, figsize=(8, 5.4), layout="constrained")
+    for axis, name in zip(axes, ("blend", "smooth", "slope"), strict=True):
+        settings = {"height": 10, "width": 20, "transition": name}
+        after = edited(ground, [shapely.box(30, -50, 70, 90)], (0.1, 0.1), **settings)[200]
+        along, before = x[200], ground[200]
+        axis.fill_between(along, np.minimum(before, after), -1, color="#ece0c8")
+        axis.fill_between(along, before, after, after > before, color="#8db4e6", label="fill")
+        axis.fill_between(along, before, after, after < before, color="#f0a398", label="cut")
+        axis.plot(along, before, "--", color="#555", lw=1, label="ground")
+        axis.plot(along, after, color="black", lw=1.4, label="result")
+        spans = {"footprint": (30, 70)} | ({} if name == "slope" else {"WIDTH": (70, 90)})
+        for text, (start, end) in spans.items():
+            axis.annotate("", (start, 1), (end, 1), arrowprops={"arrowstyle": "<->"})
+            axis.text((start + end) / 2, 1.8, text, ha="center")
+        if name == "slope":
+            for place in np.flatnonzero(after != before)[[0, -1]]:
+                point = along[place], before[place]
+                line = {"arrowstyle": "-"}
+                axis.annotate("daylight", point, (point[0] - 9, point[1] + 4), arrowprops=line)
+        axis.set_title(f"TRANSITION={name}", loc="left", family="monospace")
+        axis.set(xlim=(0, 100), ylim=(-1, 22))
+        axis.set_axis_off()
+    axes[0].legend(ncols=4, loc="upper left", frameon=False)
+    figure.savefig(IMAGES / "transitions.png", dpi=100)
+
+
+start_qgis()
+IMAGES.mkdir(parents=True, exist_ok=True)
+methods()
+transitions()
+with tempfile.TemporaryDirectory() as folder:
+    done = run_in_desktop(folder, "tools.screenshots", IMAGES, folder)
+print(done.stdout, flush=True)
+os._exit(done.returncode)

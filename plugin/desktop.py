@@ -15,7 +15,7 @@ from ..processing_algorithms import resources
 from ..processing_algorithms.engine.translation import tr
 from ..processing_algorithms.requirements import installation_advice
 from .dock.dock import Dock
-from .live.safekeeping import recovered_files
+from .live.crash_copy import recovered_files
 from .live.workspace import Workspace
 
 

@@ -102,7 +102,9 @@ class Algorithm(QgsProcessingAlgorithm):
         except TerrainError as error:
             raise QgsProcessingException(str(error)) from None
         except MemoryError:
-            raise QgsProcessingException(tr("The computer ran out of memory.")) from None
+            raise QgsProcessingException(
+                tr("The computer ran out of memory. Close other programs, or work on a part.")
+            ) from None
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback

@@ -102,6 +102,7 @@ class FractalDem(Algorithm):
         box = self.parameterAsExtent(arguments.values, "EXTENT", arguments.context, crs)
         if not (0 < box.width() < math.inf and 0 < box.height() < math.inf):
             raise TerrainError(tr("EXTENT is empty. Give it as west, east, south, north."))
+        # Gradians reach 100, and a map canvas often shows a little beyond 90°.
         if crs.isGeographic() and max(-box.yMinimum(), box.yMaximum()) > 100:
             raise TerrainError(tr("EXTENT reaches past a pole. Check that it is in degrees."))
         cell = arguments.value(PIXEL_SIZE)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from qgis.gui import QgsDockWidget
+from qgis.PyQt.QtGui import QShowEvent
 
 from ..live.workspace import Workspace
 
@@ -18,7 +19,6 @@ class Dock(QgsDockWidget):
         super().__init__("Terrain Smith", workspace.iface.mainWindow())
         self.setObjectName("TerrainSmithDock")
         self._workspace = workspace
-        self.hide()
         workspace.restored.connect(self._fill_for_project)
 
     @cached_property
@@ -28,10 +28,9 @@ class Dock(QgsDockWidget):
         self.setWidget(Panels(self._workspace))
         return self.widget()
 
-    def setVisible(self, is_visible: bool) -> None:
-        if is_visible:
-            self.panels.show()
-        super().setVisible(is_visible)
+    def showEvent(self, event: QShowEvent) -> None:
+        self.panels.show()
+        super().showEvent(event)
 
     def shut_down(self) -> None:
         if self.widget() is not None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qgis.core import Qgis, QgsRectangle, QgsVectorLayer
+from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QWidget
 
@@ -15,12 +15,12 @@ from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
 from ..live.edit_layers import FIRST_TARGET
+from ..live.measures import height_at, visible_width
 from ..live.workspace import Workspace
 from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button
-from .map_tools import HeightPicker, height_at
+from .map_tools import HeightPicker
 
 _SPANS = {"GRADE": (0, 20), "ASPECT": (0, 360), "CUT_SLOPE": (0.25, 10), "FILL_SLOPE": (0.25, 10)}
-_VIEW_IN_WIDTHS = 40  # a new edit's buffer is this part of what the map shows, so it is visible
 
 
 class EditForm(QWidget):
@@ -29,6 +29,7 @@ class EditForm(QWidget):
         self._workspace, self._edit_set = workspace, workspace.edit_set
         self._dragged: list[QgsVectorLayer] = []
         self._is_polygon = True
+        self._chosen: set[Setting] = set()  # by the user; other widths follow the map's scale
         self._scale, self._cell = 10.0, 1.0  # a handy length on this DEM, and its cell size
         self._rows = Rows(self)
         self._choices = {s: Choice(s) for s in SETTINGS if s.options}
@@ -74,28 +75,22 @@ class EditForm(QWidget):
         """Takes the DEM's units, and widths that can be seen on it."""
         self._surface.setLayer(self._workspace.surface)
         try:
-            outline = self._workspace.outline()
+            summary = self._workspace.summary()
         except TerrainError:
             return  # the user is told when they try to use it
         for setting, amount in self._amounts.items():
-            if setting.unit in outline.units._fields:
-                amount.set_unit(getattr(outline.units, setting.unit).symbol)
-        canvas, dem = self._workspace.iface.mapCanvas(), self._workspace.dem
-        view = canvas.mapSettings().mapToLayerCoordinates(dem, canvas.extent())
-        cells = max(outline.grid.window.shape) * min(
-            view.width() / QgsRectangle(*outline.grid.extent()).width(), 1
-        )
-        cells = max(cells / _VIEW_IN_WIDTHS, settings.DEFAULT_WIDTH_IN_CELLS) if cells > 0 else 5
-        scale, self._cell = max(rounded(cells * outline.cell), 0.01), outline.cell
+            if setting.unit in summary.units._fields:
+                amount.set_unit(getattr(summary.units, setting.unit).symbol)
+        self._scale, self._cell = max(rounded(visible_width(self._workspace)), 0.01), summary.cell
         for setting, share in ((settings.WIDTH, 1), (settings.FOOTPRINT_WIDTH, 0.5)):
             amount = self._amounts[setting]
-            amount.set_span(0, 8 * scale * share)
-            if amount.value() in (0, self._scale * share) and not self._edit_set.selected():
-                amount.show_value(scale * share)
-        self._scale = scale
+            amount.set_span(0, 8 * self._scale * share)
+            if setting not in self._chosen and not self._edit_set.selected():
+                amount.show_value(self._scale * share)
         self._arrange()
 
     def _reset(self) -> None:
+        self._chosen.clear()
         for setting, control in self._controls.items():
             control.show_value(FIRST_TARGET if setting is TARGET else setting.default)
         self.expect(is_polygon=True)
@@ -130,6 +125,7 @@ class EditForm(QWidget):
         self._amounts[HEIGHT].set_span(middle - reach, middle + reach)
 
     def _apply(self, setting: Setting, value: Any) -> None:
+        self._chosen.add(setting)
         self._write({setting: value}, adapts_height=setting is TARGET)
 
     def _write(self, values: dict[Setting, Any], *, adapts_height: bool = False) -> None:

@@ -99,7 +99,7 @@ class EditPanel(QWidget):
         lines = []
         if session is not None and len(keys) == 1:
             if figures := session.figures:
-                units = session.outline.units
+                units = session.summary.units
                 sizes = tr(
                     "Area {area} {length}², cut to {cut:.2f} and fill to {fill:.2f} {height}"
                 ).format(

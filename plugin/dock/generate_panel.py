@@ -31,7 +31,7 @@ from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.fractal_dem import DEFAULT_SIDE, parse_corners
 from ...processing_algorithms.requirements import installation_advice
 from ..live.folders import unused_name
-from ..live.safekeeping import folder_for_new_files
+from ..live.project_files import folder_for_new_files
 from ..live.tasks import RasterTask
 from ..live.workspace import Workspace
 from .controls import Amount, Choice, Rows, narrowable, row, tool_button

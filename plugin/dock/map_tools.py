@@ -4,13 +4,9 @@ from __future__ import annotations
 
 from qgis.core import (
     Qgis,
-    QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
-    QgsCsException,
     QgsCurve,
     QgsFeature,
     QgsGeometry,
-    QgsPoint,
     QgsPointXY,
     QgsVectorLayer,
 )
@@ -21,6 +17,7 @@ from qgis.PyQt.QtWidgets import QAbstractButton
 
 from ...processing_algorithms.engine.translation import tr
 from ..live.connections import Connections
+from ..live.measures import drape, height_at
 from ..live.workspace import Workspace
 
 _MODES = {
@@ -28,22 +25,6 @@ _MODES = {
     Qgis.GeometryType.Line: QgsMapToolCapture.CaptureMode.CaptureLine,
     Qgis.GeometryType.Point: QgsMapToolCapture.CaptureMode.CapturePoint,
 }
-_MOST_DRAPED = 2000
-
-
-def height_at(
-    workspace: Workspace, point: QgsPointXY, crs: QgsCoordinateReferenceSystem
-) -> float | None:
-    """Of the ground as it is shown."""
-    layer, band = workspace.shown_heights
-    if layer is None:
-        return None
-    try:
-        point = QgsCoordinateTransform(crs, layer.crs(), workspace.project).transform(point)
-    except QgsCsException:
-        return None
-    height, is_known = layer.dataProvider().sample(point, band)
-    return height if is_known and abs(height) < 1e30 else None
 
 
 class ButtonTool(QObject):
@@ -112,11 +93,7 @@ class Drawing(ButtonTool):
 
     def _finish(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
         geometry = feature.geometry()
-        if geometry.constGet().is3D() and geometry.constGet().nCoordinates() <= _MOST_DRAPED:
-            for index, vertex in enumerate([*geometry.vertices()]):
-                height = height_at(self.workspace, QgsPointXY(vertex), layer.crs())
-                if height is not None and not vertex.z():  # a snapped vertex keeps its own
-                    geometry.moveVertex(QgsPoint(vertex.x(), vertex.y(), height), index)
+        drape(self.workspace, geometry, layer.crs())
         self.drawn.emit(layer, geometry)
 
 

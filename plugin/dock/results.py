@@ -10,8 +10,9 @@ from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.units import Units
+from ..live.export import export_parameters
 from ..live.folders import unused_name
-from ..live.tasks import RasterTask, export_parameters
+from ..live.tasks import RasterTask
 from ..live.workspace import Workspace
 from .controls import Rows, note, row, tool_button
 from .section import Section
@@ -76,6 +77,7 @@ class Results(QWidget):
         rows.add(row(self.open_3d, self._export))
         workspace.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
         workspace.changed.connect(self._show_state)
+        workspace.closing.connect(self._forget_export)
         workspace.updated.connect(lambda _: self._show_state())
         workspace.edit_set.changed.connect(lambda _: self._slow.start())
         self._show_state()
@@ -95,13 +97,18 @@ class Results(QWidget):
         formats = tr(
             "GeoTIFF (*.tif);;Changed tiles over the source (*.vrt);;Other GDAL formats (*)"
         )
-        path, chosen = QFileDialog.getSaveFileName(
-            self, tr("Export the edited DEM"), str(suggestion), formats
+        dialog = QFileDialog(self, tr("Export the edited DEM"), str(suggestion), formats)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("tif")  # so that it asks before replacing the file that is meant
+        dialog.filterSelected.connect(
+            lambda chosen: dialog.setDefaultSuffix("vrt" if "*.vrt" in chosen else "tif")
         )
-        if path:
-            self.export(
-                path if Path(path).suffix else path + (".vrt" if "*.vrt" in chosen else ".tif")
-            )
+        dialog.fileSelected.connect(self.export)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def _forget_export(self) -> None:
+        self._pending_export = ""
 
     def _announce(self, layer: QgsRasterLayer) -> None:
         session = self._workspace.session
@@ -133,7 +140,7 @@ class Results(QWidget):
     def _show_state(self) -> None:
         workspace, session = self._workspace, self._workspace.session
         update = session and session.latest
-        is_partial = session is not None and session.area != session.outline.grid.window
+        is_partial = session is not None and session.area != session.summary.grid.window
         if session is None or session.is_current:
             self._busy.hide()
             self._progress.reset()
@@ -149,7 +156,7 @@ class Results(QWidget):
             self._volumes.setText(
                 scope.format(
                     volumes=volumes_text(
-                        update.volumes.cut, update.volumes.fill, session.outline.units
+                        update.volumes.cut, update.volumes.fill, session.summary.units
                     )
                 )
             )
@@ -158,7 +165,5 @@ class Results(QWidget):
             self._changes.setChecked(workspace.stored.shows_changes)
         for button in (self._before, self._changes, self.section.button):
             button.setEnabled(session is not None)
-        if session is None:
-            self._pending_export = ""
-        elif self._pending_export and session.is_current:
+        if self._pending_export and session is not None and session.is_current:
             self.export(self._pending_export)

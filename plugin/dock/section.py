@@ -53,12 +53,12 @@ class Section(QObject):
         self._mark.setToGeometry(line)
         self._mark.setStrokeColor(QColor("#e8590c"))
         self._mark.setWidth(2)
-        outline = self._workspace.outline()
-        if outline.grid.crs and crs.isValid():  # so that distances along it are on the ground
+        summary = self._workspace.summary()
+        if summary.grid.crs and crs.isValid():  # so that distances along it are on the ground
             true = (
-                QgsCoordinateReferenceSystem.fromWkt(outline.grid.crs)
-                if outline.scale.is_uniform
-                else outline.local_crs()
+                QgsCoordinateReferenceSystem.fromWkt(summary.grid.crs)
+                if summary.scale.is_uniform
+                else summary.local_crs()
             )
             line = QgsGeometry(line)
             line.transform(QgsCoordinateTransform(crs, true, self._workspace.project))

@@ -112,7 +112,7 @@ class ViewPanel(QWidget):
 
     def _opened(self) -> View:
         if self.view is None:
-            self._workspace.outline()  # says so, if there is no DEM
+            self._workspace.summary()  # says so, if there is no DEM
             try:
                 from ..view3d.view import View
             except ModuleNotFoundError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from qgis.core import (
     QgsDefaultValue,
     QgsEditorWidgetSetup,
     QgsExpression,
+    QgsFeature,
     QgsField,
     QgsFields,
     QgsProject,
@@ -34,7 +36,7 @@ from ...processing_algorithms.layers.loading import path_of
 from .edit_style import style_edits
 
 if TYPE_CHECKING:
-    from ...processing_algorithms.layers.rasters import Outline
+    from ...processing_algorithms.layers.rasters import DemSummary
 
 OWN_PROPERTY = "terrain_smith/own"
 FIRST_TARGET = "mean"  # needs nothing typed
@@ -57,10 +59,15 @@ def edit_fields() -> QgsFields:
     return fields
 
 
-def table_writer(
-    path: Path, table: str, fields: QgsFields, kind: Qgis.WkbType, crs: QgsCoordinateReferenceSystem
-) -> QgsVectorFileWriter:
-    """A new table in a GeoPackage, which may hold others. Dropping the writer closes it."""
+def write_table(
+    path: Path,
+    table: str,
+    fields: QgsFields,
+    kind: Qgis.WkbType,
+    crs: QgsCoordinateReferenceSystem,
+    features: Sequence[QgsFeature] = (),
+) -> None:
+    """A new table in a GeoPackage, which may hold others."""
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", table
     if path.exists():
@@ -70,17 +77,18 @@ def table_writer(
     writer = QgsVectorFileWriter.create(
         str(path), fields, kind, crs, QgsCoordinateTransformContext(), options
     )
-    if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+    if writer.hasError() != QgsVectorFileWriter.WriterError.NoError or not (
+        writer.addFeatures(features) and writer.flushBuffer()
+    ):
         raise TerrainError(
             tr("“{path}” cannot be written: {reason}").format(
                 path=path, reason=writer.errorMessage()
             )
         )
-    return writer
 
 
 def new_edit_layer(
-    path: Path, shape: Qgis.GeometryType, crs: QgsCoordinateReferenceSystem, dem: Outline
+    path: Path, shape: Qgis.GeometryType, crs: QgsCoordinateReferenceSystem, dem: DemSummary
 ) -> QgsVectorLayer:
     stem, kind, name = _TABLES[shape]
     registry = QgsProviderRegistry.instance()
@@ -88,7 +96,7 @@ def new_edit_layer(
         {found.name() for found in registry.querySublayers(str(path))} if path.exists() else set()
     )
     table = next(t for n in count(1) if (t := stem + f"_{n}" * (n > 1)) not in taken)
-    table_writer(path, table, _named(edit_fields()), kind, crs).finalize()
+    write_table(path, table, _named(edit_fields()), kind, crs)
     options = QgsVectorLayer.LayerOptions(QgsProject.instance().transformContext())
     options.skipCrsValidation = True
     layer = QgsVectorLayer(

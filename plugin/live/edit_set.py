@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +13,7 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
+    QgsProject,
     QgsVariantUtils,
     QgsVectorLayer,
     QgsVectorLayerUtils,
@@ -40,6 +41,11 @@ def key_of(layer: QgsVectorLayer, feature_id: int) -> int:
     """An id that is unique among the layers, and sorts like a feature's own, saved or not."""
     slot = int(layer.geometryType()) % _SLOTS
     return feature_id * _SLOTS + (slot if feature_id >= 0 else -slot)
+
+
+def by_age(id_: int) -> tuple[bool, int]:
+    """Sorts features that are not yet saved, which QGIS numbers -1, -2 and so on, last."""
+    return id_ < 0, abs(id_)
 
 
 @dataclass(frozen=True)
@@ -144,9 +150,9 @@ class EditSet(QObject):
     def sequence(self) -> list[int]:
         """The keys in the order in which the edits apply."""
 
-        def place(key: int) -> tuple[bool, float, bool, int]:
+        def place(key: int) -> tuple[bool, float, tuple[bool, int]]:
             order = self.edits[key].value(ORDER)
-            return order is None, order or 0, key < 0, abs(key)
+            return order is None, order or 0, by_age(key)
 
         return sorted(self.edits, key=place)
 
@@ -163,34 +169,32 @@ class EditSet(QObject):
         self.catch_up()
         orders = [edit.value(ORDER) for edit in self.edits.values()]
         order = None if None in orders else int(max(orders, default=0)) + 1
-        self.begin(tr("Draw edit"), [layer])
         values = {**values, ORDER.field_name: order, SWITCH_FIELD: True}
-        attributes = {self._index(layer, field): value for field, value in values.items()}
-        feature = QgsVectorLayerUtils.createFeature(layer, geometry, attributes)
         added: list[int] = []
-        layer.featureAdded.connect(added.append)
-        layer.addFeature(feature)
-        layer.featureAdded.disconnect(added.append)
-        self.end([layer])
+        with self._step(tr("Draw edit"), [layer]):
+            attributes = {self._index(layer, field): value for field, value in values.items()}
+            feature = QgsVectorLayerUtils.createFeature(layer, geometry, attributes)
+            layer.featureAdded.connect(added.append)
+            is_added = layer.addFeature(feature)
+            layer.featureAdded.disconnect(added.append)
+            _check(is_added, layer)
         self.select([key_of(layer, id_) for id_ in added])
 
     def change(self, values: Mapping[int, Mapping[str, Any]], step: str) -> None:
         """Values by key and field name. Within `begin` and `end`, it is part of that undo step."""
         layers = [lyr for lyr in self._by_layer(values) if not lyr.isEditCommandActive()]
-        self.begin(step, layers)
-        for key, by_field in values.items():
-            layer, id_ = self.edits[key].layer, self.edits[key].feature.id()
-            for field, value in by_field.items():
-                layer.changeAttributeValue(id_, self._index(layer, field), value)
-        self.catch_up()  # the preview need not wait for QGIS to record the step
-        self.end(layers)
+        with self._step(step, layers):
+            for key, by_field in values.items():
+                layer, id_ = self.edits[key].layer, self.edits[key].feature.id()
+                for field, value in by_field.items():
+                    _check(layer.changeAttributeValue(id_, self._index(layer, field), value), layer)
+            self.catch_up()  # the preview need not wait for QGIS to record the step
 
     def delete(self, keys: Iterable[int]) -> None:
         by_layer = self._by_layer(keys)
-        self.begin(tr("Delete edits"), by_layer)
-        for layer, ids in by_layer.items():
-            layer.deleteFeatures(ids)
-        self.end(by_layer)
+        with self._step(tr("Delete edits"), by_layer):
+            for layer, ids in by_layer.items():
+                _check(layer.deleteFeatures(ids), layer)
 
     def move(self, keys: Iterable[int], step: int) -> None:
         """One place earlier (-1) or later (1)."""
@@ -211,12 +215,7 @@ class EditSet(QObject):
     def open(self, layer: QgsVectorLayer) -> None:
         if layer.isEditable():
             return
-        if not layer.startEditing():
-            raise TerrainError(
-                tr("“{name}” is read-only. Save a copy as a GeoPackage, and edit that.").format(
-                    name=layer.name()
-                )
-            )
+        _check(layer.startEditing(), layer)
         self._opened.add(layer.id())
 
     def begin(self, step: str, layers: Iterable[QgsVectorLayer]) -> None:
@@ -230,12 +229,27 @@ class EditSet(QObject):
             layer.endEditCommand()
         self.catch_up()
 
+    def own_layers(self) -> list[QgsVectorLayer]:
+        """Those that we made or began to edit, even if others have been chosen since."""
+        layers = QgsProject.instance().mapLayers().values()
+        return [
+            each
+            for each in layers
+            if each.customProperty(OWN_PROPERTY) or each.id() in self._opened
+        ]
+
     def save(self) -> None:
-        """Saves the layers that are ours to save: those we made, or began to edit."""
-        for layer in self.layers:
-            is_ours = layer.customProperty(OWN_PROPERTY) or layer.id() in self._opened
-            if is_ours and layer.isModified() and not layer.commitChanges(False):
+        for layer in self.own_layers():
+            if layer.isModified() and not layer.commitChanges(False):
                 raise TerrainError(" ".join(layer.commitErrors()))
+
+    @contextmanager
+    def _step(self, name: str, layers: Iterable[QgsVectorLayer]) -> Iterator[None]:
+        self.begin(name, layers)
+        try:
+            yield
+        finally:
+            self.end(layers)
 
     def _by_layer(
         self, keys: Iterable[int], layers: Sequence[QgsVectorLayer] = ()
@@ -249,7 +263,7 @@ class EditSet(QObject):
         """Of a field, which is added to the layer if it lacks it."""
         if field_index(layer.fields(), name) < 0:
             defaults = defaults_of(layer)
-            layer.addAttribute(edit_fields().field(name))
+            _check(layer.addAttribute(edit_fields().field(name)), layer)
             if defaults and not defaults_of(layer):
                 target = self._index(layer, TARGET.field_name)
                 for id_ in layer.allFeatureIds():
@@ -277,3 +291,12 @@ class EditSet(QObject):
         link(self.saved, layer.afterCommitChanges)
         link(place_anew, layer.crsChanged)
         link(lambda *_: self.selection_changed.emit(), layer.selectionChanged)
+
+
+def _check(succeeded: bool, layer: QgsVectorLayer) -> None:
+    if not succeeded:
+        raise TerrainError(
+            tr("“{name}” cannot be changed. Save a copy as a GeoPackage, and edit that.").format(
+                name=layer.name()
+            )
+        )

@@ -22,13 +22,13 @@ from qgis.PyQt.QtGui import QColor
 from ...processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS, SWITCH_FIELD
 
 if TYPE_CHECKING:
-    from ...processing_algorithms.layers.rasters import Outline
+    from ...processing_algorithms.layers.rasters import DemSummary
 
 _INK = "40,40,40,255"
 _SELECTED_INK = QColor("#f03e00")
 
 
-def style_edits(layer: QgsVectorLayer, dem: Outline) -> None:
+def style_edits(layer: QgsVectorLayer, dem: DemSummary) -> None:
     """Outlines only, so that the ground shows: solid for the footprint, dashed for its buffer."""
     shape = layer.geometryType()
     outline = {"style": "no", "outline_color": _INK, "outline_width": "0.35"}
@@ -67,7 +67,7 @@ def _ring(expression: str, properties: dict[str, str]) -> QgsGeometryGeneratorSy
     return ring
 
 
-def _buffer(distance: str, layer: QgsVectorLayer, dem: Outline) -> str:
+def _buffer(distance: str, layer: QgsVectorLayer, dem: DemSummary) -> str:
     """An expression for the shape grown by a length on the ground."""
     crs = QgsCoordinateReferenceSystem.fromWkt(dem.grid.crs)
     if (

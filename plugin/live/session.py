@@ -43,8 +43,8 @@ class Session(QObject):
         centre: QgsPointXY,
     ) -> None:
         super().__init__()
-        self._edit_set, self.outline = edit_set, rasters[0].outline()
-        grid = self.outline.grid
+        self._edit_set, self.summary = edit_set, rasters[0].summary()
+        grid = self.summary.grid
         self.area = work_area(
             grid.window, *map(float, grid.to_cells(*np.array([centre.x(), centre.y()])))
         )
@@ -55,7 +55,7 @@ class Session(QObject):
         for folder in abandoned(previews_folder()):
             shutil.rmtree(folder, ignore_errors=True)
         self._folder = HeldFolder(previews_folder())
-        self.layers = PreviewLayers(iface, layer, self.outline.units.z_factor)
+        self.layers = PreviewLayers(iface, layer, self.summary.units.z_factor)
         self.worker = Worker(*rasters, self.area, self._folder.path)
         self._connections = Connections()
         link = self._connections.link
@@ -79,7 +79,7 @@ class Session(QObject):
 
     @property
     def extent(self) -> QgsRectangle:
-        return QgsRectangle(*self.outline.grid.extent(self.area))
+        return QgsRectangle(*self.summary.grid.extent(self.area))
 
     def show(self, *, edits: bool, changes: bool) -> None:
         self._shows_changes = changes
@@ -126,4 +126,4 @@ class Session(QObject):
             return
         self.latest = update
         self.layers.show(update, shows_changes=self._shows_changes)
-        self.updated.emit([QgsRectangle(*self.outline.grid.extent(w)) for w in update.windows])
+        self.updated.emit([QgsRectangle(*self.summary.grid.extent(w)) for w in update.windows])

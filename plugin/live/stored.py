@@ -33,7 +33,9 @@ class Stored:
         try:
             values = json.loads(project.readEntry(_SCOPE, _KEY)[0] or "{}")
         except ValueError:
-            raise TerrainError(tr("This project’s Terrain Smith settings are damaged.")) from None
+            raise TerrainError(
+                tr("This project’s Terrain Smith settings are damaged. Choose the edits again.")
+            ) from None
         if values.get("version", FORMAT_VERSION) > FORMAT_VERSION:
             raise TerrainError(
                 tr("This project is from a newer Terrain Smith. Update the plugin to edit it.")

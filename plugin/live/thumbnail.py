@@ -20,7 +20,7 @@ def thumbnail(
 ) -> QPixmap:
     """For a DEM of `side` cells along the box's longer side."""
     if box.isEmpty():
-        raise TerrainError(tr("That extent is empty."))
+        raise TerrainError(tr("That extent is empty. Choose another layer."))
     extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
     heights = sketch(fractal, grid_over(extent, max(box.width(), box.height()) / side, wkt_of(crs)))
     heights = (heights - heights.min()) / (np.ptp(heights) or 1)

@@ -19,6 +19,7 @@ from ...processing_algorithms.engine.editing.volumes import Volumes
 from ...processing_algorithms.engine.errors import CancelledError, TerrainError
 from ...processing_algorithms.engine.grid import Window
 from ...processing_algorithms.engine.jobs.preview import Preview
+from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.work import Work
 from ...processing_algorithms.layers.edit_reader import EditReader
 from ...processing_algorithms.layers.rasters import RasterSnapshot
@@ -108,7 +109,11 @@ class Worker(QObject):
             self.failed.emit(str(error))
         except Exception as error:
             traceback.print_exc()
-            self.failed.emit(repr(error))
+            self.failed.emit(
+                tr(
+                    "The preview stopped, but your edits are safe. Please report this: {error!r}"
+                ).format(error=error)
+            )
 
     def _serve(self, preview: Preview, work: Work) -> None:
         answered = -1

@@ -27,14 +27,15 @@ from ...processing_algorithms.engine.units import HEIGHT_UNITS
 from ...processing_algorithms.layers.loading import path_of
 from ...processing_algorithms.requirements import installation_advice
 from .connections import Connections
+from .crash_copy import CrashCopy
 from .edit_layers import OWN_PROPERTY, new_edit_layer
 from .edit_set import EditSet
 from .folders import unused_name
-from .safekeeping import CrashCopy, bring_to_project, folder_for_new_files
+from .project_files import bring_to_project, folder_for_new_files
 from .stored import Stored
 
 if TYPE_CHECKING:
-    from ...processing_algorithms.layers.rasters import Outline, RasterSnapshot
+    from ...processing_algorithms.layers.rasters import DemSummary, RasterSnapshot
     from .session import Session
 
 
@@ -55,10 +56,11 @@ class Workspace(QObject):
         self.stored, self.edit_set = Stored(), EditSet(self)
         self.session: Session | None = None
         self.shows_edits = True
-        self._outline: Outline | None = None
+        self._summary: DemSummary | None = None
         self._previewed: object = None  # all that the session's copy depends on
         self._is_foreign = False  # the project's settings are of a format that we must not rewrite
         self._crash_copy = CrashCopy(self.edit_set)
+        self._crash_copy.failed.connect(self.tell)
         self._connections, self._dem_connections = Connections(), Connections()
         link = self._connections.link
         link(lambda *_: self.restore(), self.project.readProject)
@@ -80,9 +82,9 @@ class Workspace(QObject):
         preview = self.session and self.session.layers.heights
         return (preview, 1) if preview else (self.dem, self.stored.band)
 
-    def outline(self) -> Outline:
-        self._outline = self._outline or self._rasters()[0].outline()
-        return self._outline
+    def summary(self) -> DemSummary:
+        self._summary = self._summary or self._rasters()[0].summary()
+        return self._summary
 
     def tell(self, text: str, level: Qgis.MessageLevel = Qgis.MessageLevel.Warning) -> None:
         self.iface.messageBar().pushMessage("Terrain Smith", escape(text, quote=False), level)
@@ -125,13 +127,13 @@ class Workspace(QObject):
 
     def layer_to_draw(self, shape: Qgis.GeometryType) -> QgsVectorLayer:
         """Made, in the file of our other layers, if there is none of that shape yet."""
-        outline, layers = self.outline(), self.edit_set.layers
+        summary, layers = self.summary(), self.edit_set.layers
         if (layer := self.edit_set.layer_for(shape)) is None:
             dem = self._required_dem()
             own = [Path(path_of(each)) for each in layers if each.customProperty(OWN_PROPERTY)]
             name = tr("{name} edits").format(name=dem.name())
             path = own[0] if own else unused_name(folder_for_new_files(self.project), name, ".gpkg")
-            layer = new_edit_layer(path, shape, (layers[0] if layers else dem).crs(), outline)
+            layer = new_edit_layer(path, shape, (layers[0] if layers else dem).crs(), summary)
             self.project.addMapLayer(layer, False)
             self.project.layerTreeRoot().insertLayer(0, layer)
             self.use_edits([*layers, layer])
@@ -220,7 +222,7 @@ class Workspace(QObject):
         return times, [raster and raster.source for raster in self._rasters()]
 
     def _follow_dem(self) -> None:
-        self._outline = None
+        self._summary = None
         self._dem_connections.undo()
         for layer in filter(None, (self.dem, self.surface)):
             signals = layer.crsChanged, layer.dataSourceChanged, layer.repaintRequested
@@ -228,7 +230,7 @@ class Workspace(QObject):
 
     def _check_dem(self, *_: object) -> None:
         """The layer's CRS, nodata or file may have changed."""
-        self._outline = None
+        self._summary = None
         if self.session is not None:
             with self.reporting():
                 if self._fingerprint() != self._previewed:
@@ -272,5 +274,5 @@ class Workspace(QObject):
             self.edit_set.save()
             if bring_to_project(self.project):
                 self.project.write()
-            elif self.edit_set.layers:
+            elif self.edit_set.own_layers():
                 self.project.setDirty(False)

@@ -14,6 +14,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QElapsedTimer, QEvent, QObject, QPoint, Qt, QTimer, pyqtSignal
 
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.translation import tr
 from .stage import Stage
 
 EYE_HEIGHT = 1.7  # in metres
@@ -142,6 +144,8 @@ class Flight(_Roaming):
     def __init__(
         self, canvas: Any, stage: Stage, route: QgsReferencedGeometry, metres_up: float
     ) -> None:
+        if not route.length() > 0:
+            raise TerrainError(tr("That line has no length. Select another, or draw a route."))
         super().__init__(canvas, stage)
         self._route, self.metres_up, self.flown = QgsGeometry(route), metres_up, 0.0
         self._route.transform(QgsCoordinateTransform(route.crs(), stage.crs, QgsProject.instance()))

@@ -21,7 +21,7 @@ from ...processing_algorithms.engine.arrays import Floats
 from ...processing_algorithms.engine.grid import GroundScale
 from ...processing_algorithms.layers import styles
 from ...processing_algorithms.layers.blocks import heights_of
-from ...processing_algorithms.layers.rasters import Outline
+from ...processing_algorithms.layers.rasters import DemSummary
 
 _MOST_SAMPLES = 96  # along a tile's side; QGIS's default of 16 hides narrow edits
 _TEXTURE_SIZE = 256
@@ -31,13 +31,13 @@ _STAND_IN_CRS = "EPSG:3857"  # a scene without one is blank
 class Stage:
     """Its layers are private copies, so the user's keep their styles and their resampling."""
 
-    def __init__(self, layer: QgsRasterLayer, band: int, outline: Outline) -> None:
+    def __init__(self, layer: QgsRasterLayer, band: int, summary: DemSummary) -> None:
         self._heights, self._colours, self._slopes = (
             styles.private_copy(layer, band) for _ in range(3)
         )
         self.low, self.high = styles.height_range(self._heights, band)
         styles.colour_by_height(self._colours, (self.low, self.high), band)
-        styles.darken_slopes(self._slopes, band, outline.units.z_factor)
+        styles.darken_slopes(self._slopes, band, summary.units.z_factor)
         provider = self._heights.dataProvider()
         provider.setZoomedInResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
         provider.setZoomedOutResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
@@ -45,7 +45,7 @@ class Stage:
 
         own = layer.crs()
         self.is_reprojected = own.isGeographic()
-        self.crs = outline.local_crs() if self.is_reprojected else own
+        self.crs = summary.local_crs() if self.is_reprojected else own
         if not own.isValid():
             project = QgsProject.instance().crs()
             is_usable = project.isValid() and not project.isGeographic()
@@ -55,11 +55,11 @@ class Stage:
         self.cell = min(self.extent.width() / layer.width(), self.extent.height() / layer.height())
 
         # On a grid such as Web Mercator lengths are stretched, and heights must be too.
-        on_map = GroundScale.uniform(outline.grid).at(0, 0).area
-        on_ground = outline.scale.middle(outline.grid.window).area
+        on_map = GroundScale.uniform(summary.grid).at(0, 0).area
+        on_ground = summary.scale.middle(summary.grid.window).area
         stretch = 1 if self.is_reprojected else float(np.sqrt(on_map / on_ground))
-        self.true_z_scale = outline.units.z_factor * stretch
-        self.metre = stretch / (outline.units.length.metres or 1)
+        self.true_z_scale = summary.units.z_factor * stretch
+        self.metre = stretch / (summary.units.length.metres or 1)
         self._samples = min(max(layer.width(), layer.height(), 16), _MOST_SAMPLES)
 
     @property

@@ -17,11 +17,8 @@ from qgis.PyQt.QtGui import QVector3D
 
 from ...processing_algorithms.engine.arrays import Floats
 
-TILE_CLASS, PLACE_CLASS, BUFFER_CLASS = (
-    "QgsTerrainTileEntity",
-    "QgsGeoTransform",
-    "Qt3DRender::QBuffer",
-)
+TILE_CLASS, PLACE_CLASS = "QgsTerrainTileEntity", "QgsGeoTransform"
+BUFFER_CLASS = "::QBuffer"  # of Qt3DRender in Qt 5, and of Qt3DCore in Qt 6
 _FIRST_RANGE = "terrain_smith_range"
 # QGIS culls a tile by the heights it was loaded with. They may grow by this part of its width.
 _LEEWAY = 0.4
@@ -75,7 +72,9 @@ def patch(
 
 def _of_class(parent: QObject, name: str) -> list[QObject]:
     return [
-        child for child in parent.findChildren(QObject) if child.metaObject().className() == name
+        child
+        for child in parent.findChildren(QObject)
+        if child.metaObject().className().endswith(name)
     ]
 
 

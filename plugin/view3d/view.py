@@ -15,14 +15,21 @@ from ..live.workspace import Workspace
 from . import light, tiles
 from .atmosphere import set_atmosphere
 from .canvas import make_safe_to_close, new_canvas, open_canvas, view_window
+from .glance import Glance
 from .look import VIEW_NAME
 from .stage import Stage
 
 _TICK = 20  # in milliseconds
 _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wait for a drag to end
 _SMALL_DEM = 2048**2  # cells; a larger one is too slow to show without overviews
-_ASSUMED_TOP = 8848
 _RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
+
+
+def _preview_if_needed(workspace: Workspace) -> None:
+    """A preview is one plain band with overviews, which is what QGIS needs for terrain."""
+    dem = workspace.summary()
+    if not dem.is_plain or (dem.grid.window.cells > _SMALL_DEM and not dem.has_overviews):
+        workspace.start()
 
 
 class View(QObject):
@@ -35,10 +42,7 @@ class View(QObject):
     staged = pyqtSignal()
 
     def __init__(self, workspace: Workspace, look: Mapping[str, Any]) -> None:
-        outline = workspace.outline()
-        is_large = outline.grid.window.cells > _SMALL_DEM and not outline.has_overviews
-        if is_large or not outline.is_plain:
-            workspace.start()  # a preview is one plain band, with overviews
+        _preview_if_needed(workspace)
         reopened = open_canvas(workspace.iface)
         self.canvas = reopened or new_canvas(workspace.iface)
         super().__init__(self.canvas)
@@ -48,6 +52,7 @@ class View(QObject):
         self.has_atmosphere, self.is_closed = True, False
         self.patched = self.rebuilt = 0  # how many tiles, and how many times
         self._source: tuple[str, str, int] | None = None
+        self._dem = workspace.stored.dem, workspace.stored.band
         self._is_framed = reopened is not None
         self._to_patch: list[QgsRectangle] = []
         self._to_patch_again: list[QgsRectangle] = []  # tiles were loading when these were done
@@ -56,8 +61,7 @@ class View(QObject):
             QElapsedTimer(),
             QTimer(self, interval=_TICK, timeout=self._catch_up),
         )
-        self._pose: tuple[Any, ...] | None = None  # to go back to after a glance
-        self._since_glance = QElapsedTimer()
+        self._glance = Glance(self.canvas)
         self._connections = Connections()
         self._connections.link(self._follow_edit, workspace.updated)
         self._connections.link(self._timer.start, workspace.changed)
@@ -106,7 +110,7 @@ class View(QObject):
         self.rebuilt += 1
         self._reload()
         self.canvas.mapSettings().terrainGeneratorChanged.emit()
-        self._glance()
+        self._make_terrain_load()
 
     def patch(self, boxes: list[QgsRectangle]) -> None:
         if self.stage is not None:
@@ -126,21 +130,9 @@ class View(QObject):
         if self.stage is not None:
             self.stage.reload()
 
-    def _glance(self) -> None:
-        """Looks down from far above for a moment, if new terrain might otherwise never load.
-
-        Until its first tile is in, QGIS takes terrain to lie from 0 to 8848, and loads nothing
-        while that box is out of sight.
-        """
-        if (stage := self.stage) is None or self._pose is not None:
-            return
-        z_scale = stage.true_z_scale * self._applied["EXAGGERATION"]
-        if stage.low < 0 or stage.high * z_scale > _ASSUMED_TOP:
-            camera, middle = self.canvas.cameraController(), stage.extent.center()
-            self._pose = camera.lookingAtMapPoint(), camera.distance(), camera.pitch(), camera.yaw()
-            distance = 10 * stage.size + 2 * _ASSUMED_TOP
-            camera.setLookingAtMapPoint(QgsVector3D(middle.x(), middle.y(), 0), distance, 0, 0)
-            self._since_glance.start()
+    def _make_terrain_load(self) -> None:
+        if self.stage is not None:
+            self._glance.begin_if_needed(self.stage, self._applied["EXAGGERATION"])
             self._timer.start()
 
     def _follow_edit(self, boxes: list[QgsRectangle]) -> None:
@@ -158,19 +150,18 @@ class View(QObject):
         changed = {name for name, value in self._look.items() if value != self._applied[name]}
         if layer is None:
             self.close()
-        elif self._pose is not None:
-            if is_idle and self._since_glance.hasExpired(5 * _TICK):
-                self.canvas.cameraController().setLookingAtMapPoint(*self._pose)
-                self._pose = None
+        elif self._glance.is_under_way:
+            if is_idle:
+                self._glance.end_if_due()
         elif workspace.session is not None and workspace.session.layers.heights is None:
             self._timer.stop()  # until the preview is prepared
         elif (layer.id(), layer.source(), band) != self._source:
             if is_idle:
-                self._restage(layer, band)
+                self._follow_source(layer, band)
         elif changed and (is_idle or not changed & _RESHAPING):
             self._apply(changed)
             if changed & _RESHAPING:
-                self._glance()
+                self._make_terrain_load()
         elif not self._needs_rebuild and (self._to_patch or (is_idle and self._to_patch_again)):
             self._patch_pending(is_idle=is_idle)
         elif not (self._needs_rebuild or self._needs_texture or self._to_patch_again or changed):
@@ -193,13 +184,25 @@ class View(QObject):
         except tiles.CannotPatchError:
             self._needs_rebuild = is_idle  # otherwise there may just be no tiles yet
 
+    def _follow_source(self, layer: Any, band: int) -> None:
+        workspace = self._workspace
+        # If the user has just stopped a preview, another must not start in its place.
+        if (dem := (workspace.stored.dem, workspace.stored.band)) != self._dem:
+            self._dem = dem
+            with workspace.reporting():
+                _preview_if_needed(workspace)
+        if workspace.session is None and band != 1:  # QGIS makes terrain of the first band only
+            self.close()
+        elif workspace.session is None or layer is workspace.session.layers.heights:
+            self._restage(layer, band)
+
     def _restage(self, layer: Any, band: int) -> None:
         settings, old = self.canvas.mapSettings(), self.stage
         self._source = layer.id(), layer.source(), band
         self._to_patch, self._to_patch_again = [], []
         self._needs_rebuild = self._needs_texture = False
         with self._workspace.reporting():
-            self.stage = Stage(layer, band, self._workspace.outline())
+            self.stage = Stage(layer, band, self._workspace.summary())
             settings.setCrs(self.stage.crs)
             settings.setExtent(self.stage.extent)
             settings.setBackgroundColor(QColor(214, 227, 240))
@@ -207,7 +210,7 @@ class View(QObject):
             if not self._is_framed or (old is not None and old.extent != self.stage.extent):
                 self._is_framed = True
                 self.frame()
-            self._glance()
+            self._make_terrain_load()
             self.staged.emit()
 
     def _apply(self, changed: set[str]) -> None:

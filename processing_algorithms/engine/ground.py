@@ -28,10 +28,13 @@ class Ground:
         heights = np.full(len(cols), np.nan)
         is_on_grid = (cols >= 0) & (cols < self.grid.width) & (rows >= 0)
         wanted = np.flatnonzero(is_on_grid & (rows < self.grid.height))
-        tiles = rows[wanted] // _SAMPLING_TILE * self.grid.width + cols[wanted] // _SAMPLING_TILE
-        for _, members in groups(tiles):
-            col, row = cols[wanted[members]], rows[wanted[members]]
-            window = Window(int(col.min()), int(row.min()), int(col.max()) + 1, int(row.max()) + 1)
+        cols, rows = cols[wanted], rows[wanted]
+        is_dense = len(wanted) and _around(cols, rows).cells <= 4 * len(wanted)
+        size, width = _SAMPLING_TILE, self.grid.width
+        batches = [(0, slice(None))] if is_dense else groups(rows // size * width + cols // size)
+        for _, members in batches:
+            col, row = cols[members], rows[members]
+            window = _around(col, row)
             heights[wanted[members]] = self.read(window)[row - window.top, col - window.left]
         return heights
 
@@ -51,3 +54,7 @@ class Ground:
         weights[np.isnan(heights)] = 0
         with np.errstate(invalid="ignore"):
             return (np.nan_to_num(heights) * weights).sum(axis=0) / weights.sum(axis=0)
+
+
+def _around(cols: Ints, rows: Ints) -> Window:
+    return Window(int(cols.min()), int(rows.min()), int(cols.max()) + 1, int(rows.max()) + 1)

@@ -8,5 +8,6 @@ MAX_FOURIER_CELLS = 8192 * 8192
 MAX_FAULTING_SIDE = 200_000
 MAX_PREVIEW_SIDE = 16384  # a DEM with more cells than this square is previewed in a work area
 WORK_AREA_SIDE = 8192
-MAX_HEIGHT = 1e9  # also bounds widths and slopes
+MAX_NUMBER = 1e9  # for a height, a width or any other setting
+LARGEST_HEIGHT = 1e30  # beyond it a cell holds a marker, such as the lowest float, however rounded
 MAX_SEED = 2**31 - 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import TerrainError
-from .limits import MAX_HEIGHT
+from .limits import MAX_NUMBER
 from .translation import tr
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
@@ -24,8 +24,8 @@ class Setting:
     help: str
     default: float | str | None = None
     options: Mapping[str, str] = field(default_factory=dict, hash=False)  # with their labels
-    minimum: float = -MAX_HEIGHT
-    maximum: float = MAX_HEIGHT
+    minimum: float = -MAX_NUMBER
+    maximum: float = MAX_NUMBER
     unit: str = ""  # "height" and "length" stand for the DEM's units
     is_whole: bool = False
     is_advanced: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,6 +32,8 @@ from .fields import field_index
 from .geometries import Placement, repaired
 from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
 
+_Source = tuple[list[Any], str]  # a value for each feature, and what a message calls them
+
 
 @dataclass
 class Reading:
@@ -58,34 +60,26 @@ class EditReader:
     def read(self, features: Iterable[QgsFeature], grid: Grid, work: Work) -> Reading:
         faults: dict[int, str] = {}
         ids, wkb, rows, overridden = self._gather(features, faults, work)
-        parser = _Parser(ids, faults)
-        switches = parser.column(parse_switch, *self._field(rows, SWITCH_FIELD))
-        is_on = np.array([switch is not False for switch in switches] or [True] * len(ids), bool)
-        columns = {}
-        for setting in (*SETTINGS, ORDER):
-            default = self.defaults.get(setting.name, setting.default)
-            values, label = overridden.get(setting.name, ([], ""))
-            first = parser.column(setting.parse, values, label)
-            values, label = self._field(rows, setting.field_name)
-            if first and values:
-                values = [
-                    value if won is None else None for won, value in zip(first, values, strict=True)
-                ]
-            for more in (parser.column(setting.parse, values, label), [default] * len(ids)):
-                if first and more and None in first:
-                    first = [b if a is None else a for a, b in zip(first, more, strict=True)]
-                first = first or more
-            columns[setting.column] = first if values or setting.name in overridden else default
-
-        left_out = {ids[row]: SWITCHED_OFF for row in np.flatnonzero(~is_on)}
-        shapes = self._shapes(ids, wkb, is_on, grid, Reading(Edits.of([]), faults, left_out))
+        switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, True, ids, faults)
+        columns = {
+            setting.column: _parsed(
+                [overridden.get(setting.name), self._field(rows, setting.field_name)],
+                setting.parse,
+                self.defaults.get(setting.name, setting.default),
+                ids,
+                faults,
+            )
+            for setting in (*SETTINGS, ORDER)
+        }
+        is_on = np.full(len(ids), switches, bool)
+        shapes, left_out = self._shapes(ids, wkb, is_on, grid, faults)
         edits = Edits.of(shapes, id=ids, **columns)
         faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
         return Reading(edits.take(~np.isin(edits.id, [*faults, *left_out])), faults, left_out)
 
     def _gather(
         self, features: Iterable[QgsFeature], faults: dict[int, str], work: Work
-    ) -> tuple[list[int], list[bytes], list[list[Any]], dict[str, tuple[list[Any], str]]]:
+    ) -> tuple[list[int], list[bytes], list[list[Any]], dict[str, _Source]]:
         """Ids, geometries, attributes, and each override's values with what to call them."""
         expressions = {name: self._expression(name) for name in self.overrides}
         computed = {name: e for name, e in expressions.items() if not e.isField()}
@@ -124,32 +118,33 @@ class EditReader:
         expression.prepare(self.expression_context)
         return expression
 
-    def _field(self, rows: Sequence[Sequence[Any]], name: str) -> tuple[list[Any], str]:
+    def _field(self, rows: Sequence[Sequence[Any]], name: str) -> _Source | None:
         index = field_index(self.fields, name)
-        return self._column(rows, index) if index >= 0 else ([], "")
+        return self._column(rows, index) if index >= 0 else None
 
-    def _column(self, rows: Sequence[Sequence[Any]], index: int) -> tuple[list[Any], str]:
+    def _column(self, rows: Sequence[Sequence[Any]], index: int) -> _Source:
         return [row[index] for row in rows], tr("Field “{name}”").format(
             name=self.fields[index].name()
         )
 
     def _shapes(
-        self, ids: list[int], wkb: list[bytes], is_on: Bools, grid: Grid, reading: Reading
-    ) -> Objects:
-        """The shapes in the DEM's CRS. The reading is told of those that cannot be had."""
+        self, ids: list[int], wkb: list[bytes], is_on: Bools, grid: Grid, faults: dict[int, str]
+    ) -> tuple[Objects, dict[int, str]]:
+        """The shapes in the DEM's CRS, and by id why some are left out."""
+        left_out = {ids[row]: SWITCHED_OFF for row in np.flatnonzero(~is_on)}
         placement = Placement(self.crs, grid, self.transform_context)
         shapes = placement.parsed(wkb)
 
         def leave_out_missing(reason: str) -> None:
             for row in np.flatnonzero(shapely.is_missing(shapes)):
-                reading.left_out.setdefault(ids[row], reason)
+                left_out.setdefault(ids[row], reason)
 
         shapes[~is_on] = None
         check_limits(len(ids), int(shapely.get_num_coordinates(shapes).sum()))
         leave_out_missing(NO_GEOMETRY)
         xy, row_of = shapely.get_coordinates(shapes, return_index=True)
         for row in set(row_of[~(np.abs(xy) < 1e15).all(axis=1)].tolist()):
-            reading.faults[ids[row]] = tr("Its coordinates are not finite numbers.")
+            faults[ids[row]] = tr("Its coordinates are not finite numbers.")
             shapes[row] = None
 
         is_invalid = ~shapely.is_valid(shapes) & ~shapely.is_missing(shapes)
@@ -167,7 +162,7 @@ class EditReader:
             leave_out_missing(OFF_DEM)
             _repair(shapes, ~shapely.is_valid(shapes))
             leave_out_missing(INVALID)
-        return shapes
+        return shapes, left_out
 
 
 def _repair(shapes: Objects, is_invalid: Bools) -> None:
@@ -176,24 +171,26 @@ def _repair(shapes: Objects, is_invalid: Bools) -> None:
         shapes[row] = repaired(shapes[row])
 
 
-@dataclass
-class _Parser:
-    ids: list[int]
-    faults: dict[int, str]
-
-    def column(self, parse: Any, values: list[Any], label: str) -> list[Any]:
-        """None where a value is blank or at fault."""
-        parsed = []
-        for id_, value in zip(self.ids, values, strict=False):
-            is_plain = type(value) in (float, int, str)
-            try:
-                parsed.append(
-                    parse(value) if is_plain or not QgsVariantUtils.isNull(value) else None
-                )
-            except TerrainError as error:
-                self.faults.setdefault(id_, f"{label}: {error}")
-                parsed.append(None)
-        return parsed
+def _parsed(
+    sources: Sequence[_Source | None],
+    parse: Callable[[Any], Any],
+    default: Any,
+    ids: list[int],
+    faults: dict[int, str],
+) -> Any:
+    """Each feature's first value that is not blank. With no source, one default for them all."""
+    if not any(sources):
+        return default
+    column: list[Any] = [None] * len(ids)
+    for values, label in filter(None, sources):
+        for row, value in enumerate(values):
+            is_given = type(value) in (float, int, str) or not QgsVariantUtils.isNull(value)
+            if is_given and column[row] is None:
+                try:
+                    column[row] = parse(value)
+                except TerrainError as error:
+                    faults.setdefault(ids[row], f"{label}: {error}")
+    return [default if value is None else value for value in column]
 
 
 def check_limits(features: int, vertices: int) -> None:

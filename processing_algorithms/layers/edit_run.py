@@ -55,7 +55,8 @@ class EditRun:
                     "column of shapes WKT."
                 ).format(layer=self.features.sourceName())
             )
-        if not self.dem.is_file and self.output.extension == "vrt":
+        outputs = filter(None, (self.output, self.difference))
+        if not self.dem.is_file and any(output.extension == "vrt" for output in outputs):
             raise TerrainError(
                 tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")
             )
@@ -94,6 +95,9 @@ class EditRun:
                 results["DIFFERENCE"] = self.difference.path
             if self.report and result.tally:
                 figures = result.tally.figures()
+                if not self.report.is_staged:
+                    work.check()
+                    work = Work()  # it replaces the old table at once, so there is no way back
                 results["REPORT"] = self.report.write(
                     self.features, self._all_features(), figures, statuses, context, work
                 )
@@ -105,13 +109,13 @@ class EditRun:
                 tr("There are no edits to apply, so the output is an unchanged copy.")
             )
         self._warn(statuses, feedback)
-        cut, fill = result.volumes
+        cut, fill, net = *result.volumes, result.volumes.net
         feedback.pushInfo(
             tr("Cut {cut:,.1f}, fill {fill:,.1f}, net {net:,.1f} {unit}.").format(
-                cut=cut, fill=fill, net=fill - cut, unit=dem.units.volume_symbol
+                cut=cut, fill=fill, net=net, unit=dem.units.volume_symbol
             )
         )
-        return {**results, "CUT_VOLUME": cut, "FILL_VOLUME": fill, "NET_VOLUME": fill - cut}
+        return {**results, "CUT_VOLUME": cut, "FILL_VOLUME": fill, "NET_VOLUME": net}
 
     def _all_features(self) -> Any:
         """Validity is checked afterwards for all at once, which is much faster."""

@@ -23,7 +23,7 @@ from qgis.core import (
 )
 
 from ..engine.arrays import Floats, Objects, objects
-from ..engine.editing.edges import paths_of
+from ..engine.editing.edges import paths_of, single_parts
 from ..engine.grid import Grid
 
 _TOLERANCE = 2e-4  # in cells, by which straight edges may stray from a curve
@@ -159,13 +159,11 @@ class Placement:
 
 def repaired(shape: Any) -> Any:
     """Valid, with parts that overlap merged. None if a polygon has no area at all."""
-    parts = objects([shape])
-    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        parts = shapely.get_parts(parts)
+    parts = single_parts(objects([shape]))
     is_area = shapely.get_dimensions(parts) == 2
-    pieces = shapely.get_parts(shapely.get_parts(shapely.make_valid(parts[is_area])))
+    pieces = single_parts(shapely.make_valid(parts[is_area]))
     area = shapely.union_all(pieces[shapely.get_dimensions(pieces) == 2])
-    rest = shapely.make_valid(parts[~is_area & ~shapely.is_empty(parts)])
+    rest = shapely.make_valid(parts[~is_area])
     if not len(rest):
         return None if area.is_empty else area
     if area.is_empty and len(set(shapely.get_type_id(rest))) == 1:

@@ -41,7 +41,7 @@ def wkt_of(crs: QgsCoordinateReferenceSystem) -> str:
     return str(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal)) if crs.isValid() else ""
 
 
-class Outline(NamedTuple):
+class DemSummary(NamedTuple):
     """All about a DEM but its heights."""
 
     grid: Grid
@@ -127,16 +127,16 @@ class RasterSnapshot:
             with Dem(DemSource(path, name=self.source.name, z_unit=self.source.z_unit)) as dem:
                 yield dem
 
-    def outline(self) -> Outline:
+    def summary(self) -> DemSummary:
         """Reads no cells."""
         if self._provider is None:
             with Dem(self.source) as dem:
-                return Outline(
+                return DemSummary(
                     dem.grid, dem.ground.scale, dem.units, dem.has_overviews, dem.is_plain
                 )
         grid = self._provider_grid(self._provider)
         units = Units.of(length_unit(grid.crs), self.source.z_unit)
-        return Outline(grid, ground_scale(grid), units)
+        return DemSummary(grid, ground_scale(grid), units)
 
     def _provider_grid(self, provider: QgsRasterDataProvider) -> Grid:
         box, width, height = provider.extent(), provider.xSize(), provider.ySize()

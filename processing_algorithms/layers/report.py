@@ -32,7 +32,7 @@ _NOTHING_DONE = Figures(None, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class ReportOutput:
-    """A file is staged like the rasters. A scratch layer or a table is written after them."""
+    """A file is staged like the rasters. A scratch layer or a table is written in place."""
 
     def __init__(
         self,
@@ -47,6 +47,10 @@ class ReportOutput:
             _check_is_not(edits, QgsDataSourceUri(target.removeprefix("ogr:")))
         elif Path(target).suffix and ":" not in target[2:] and "|" not in target:
             self._file = algorithm.parameterAsOutputLayer(self._values, "REPORT", context)
+
+    @property
+    def is_staged(self) -> bool:
+        return bool(self._file)
 
     def reserve(self, staging: Staging) -> None:
         if self._file:

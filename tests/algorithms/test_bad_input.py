@@ -27,7 +27,7 @@ SQUARE = placed(shapely.box(10, 10, 30, 30))
         ({"ts_op": ["cut", "dig"]}, "ts_op.*“dig” is not an option.*both, cut, fill"),
         ({"ts_on": ["yes", "maybe"]}, "ts_on.*neither true nor false"),
         ({"ts_target": ["mean", "vertex_z"]}, "needs a Z value"),
-        ({"ts_target": ["mean", "surface"]}, "Set SURFACE"),
+        ({"ts_target": ["mean", "surface"]}, "one as the SURFACE"),
     ],
 )
 def test_a_bad_value_is_named_with_its_feature(refused, dem, columns, message):

@@ -90,6 +90,15 @@ def test_slopes_and_volumes_convert_heights_to_lengths(crs, band, given, factor,
     assert stated in log.notes[0]
 
 
+def test_a_surface_on_a_grid_in_feet_has_its_heights_in_feet():
+    dem = write_dem("dem.tif", FLAT, (600_000, 1, 0, 200_300, 0, -1), "EPSG:32118")
+    in_feet = (590_000 / US_FOOT, 200, 0, 210_000 / US_FOOT, 0, -200)
+    surface = write_dem("surface.tif", FLAT + 100, in_feet, "EPSG:2263")
+    edits = write_edits("e.gpkg", [shapely.box(600_050, 200_050, 600_250, 200_250)], "EPSG:32118")
+    run("editdem", INPUT=dem, EDITS=edits, TARGET="surface", SURFACE=surface, OUTPUT="out.tif")
+    assert read_dem("out.tif")[150, 150] == pytest.approx(100 * US_FOOT)
+
+
 @pytest.mark.parametrize("method", ["diamond_square", "fourier"])
 def test_fractal_terrain_in_degrees_is_as_rough_eastward_as_northward(method):
     run(

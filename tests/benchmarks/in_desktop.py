@@ -10,6 +10,7 @@ import qgis.utils
 import shapely
 from qgis.core import QgsRectangle, QgsVector, QgsVector3D, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
+from qgis.utils import iface
 from support.files import EAST, NORTH, placed, write_edits
 from support.shapes import pad
 from support.user import User, pause, wait_for
@@ -26,6 +27,14 @@ def warm_up():
 def start_up():
     seconds = float(qgis.utils.plugin_times["terrain_smith"].rstrip("s"))
     print(f"| Loading the plugin | {1000 * seconds:.0f} ms | goal: under 50 ms |")
+    user.dock.parent().hide()
+    qgis.utils.unloadPlugin("terrain_smith")
+    iface.mainWindow().hide()
+    qgis.utils.loadPlugin("terrain_smith")
+    qgis.utils.startPlugin("terrain_smith")
+    start = time.perf_counter()
+    user.dock.show()
+    print(f"| Filling the dock when first shown | {1000 * (time.perf_counter() - start):.0f} ms |")
 
 
 def edit_among(side, others):

@@ -37,6 +37,12 @@ def memory():
         "generate": ("fractaldem", size),
         "level": ("editdem", {**edit, "HEIGHT": 500}),
         "median": ("editdem", {**edit, "TARGET": "median"}),
+        "offset, with side slopes": (
+            "editdem",
+            {**edit, "TARGET": "offset", "HEIGHT": 20, "TRANSITION": "slope"},
+        ),
+        "balance": ("editdem", {**edit, "TARGET": "balance"}),
+        "smooth": ("editdem", {**edit, "TARGET": "smooth"}),
         "mean, tilted, with a report": (
             "editdem",
             {**edit, "TARGET": "mean", "GRADE": 1, "REPORT": "report.gpkg"},

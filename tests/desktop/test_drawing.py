@@ -6,6 +6,7 @@ import shapely
 from qgis.core import QgsGeometry, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsElevationProfileCanvas, QgsRubberBand
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit
 from qgis.utils import iface
 from support.files import EAST, edit, placed, read_dem, write_dem, write_edits
 from support.shapes import star
@@ -24,6 +25,23 @@ def test_drawing_a_polygon_levels_the_ground_with_nothing_typed(user, dem, groun
     assert np.ptp(user.map_picture(), axis=2).mean() > 10 > np.ptp(before, axis=2).mean()
     assert "m³" in user.widget("volumesLabel").text()
     assert not messages()
+
+
+def test_a_width_of_zero_set_before_drawing_is_kept(user, dem, ground):
+    user.set(WIDTH=0)
+    user.draw_box()
+    assert np.array_equal(user.preview()[160, 182:], ground[160, 182:])
+
+
+def test_export_asks_for_a_name_and_completes_it(user, dem, tmp_path):
+    user.draw_box()
+    heights = user.preview()
+    user.press("exportButton")
+    dialog = user.dock.findChild(QFileDialog)
+    dialog.findChild(QLineEdit).setText(str(tmp_path / "site"))
+    dialog.accept()
+    user.wait_for_tasks()
+    assert np.array_equal(read_dem(tmp_path / "site.tif"), heights)
 
 
 def test_drawing_goes_on_after_a_raster_becomes_the_active_layer(user, dem):

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import qgis.utils
 from osgeo import gdal
-from qgis.core import QgsRasterRange
+from qgis.core import QgsRasterRange, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QDockWidget
 from qgis.utils import iface
 from support.arrays import hills
 from support.files import EAST, NORTH, write_dem
 from support.user import messages, pause
-from terrain_smith.plugin.live.folders import previews_folder
+from terrain_smith.plugin.live.folders import previews_folder, profile_folder
 
 
 @pytest.fixture
@@ -43,6 +43,17 @@ def test_a_project_can_be_saved_closed_moved_and_reopened(user, dem, tmp_path):
     assert json.loads(user.project.readEntry("TerrainSmith", "workspace")[0])["version"] == 1
     assert not user.project.isDirty()
     assert not messages()
+
+
+def test_saving_the_project_saves_edits_that_are_no_longer_the_chosen_ones(user, dem, tmp_path):
+    user.draw_box()
+    (layer,) = user.workspace.edit_set.layers
+    user.widget("editsComboBox").setLayer(None)
+    pause(0.6)
+    assert list(profile_folder("unsaved").glob("*/*.gpkg"))
+    user.project.write(str(tmp_path / "job" / "site.qgs"))
+    assert layer.source().startswith(str(tmp_path / "job"))
+    assert QgsVectorLayer(layer.source()).featureCount() == 1
 
 
 def test_settings_of_a_newer_format_are_left_as_they_are(user, dem, tmp_path):

@@ -177,6 +177,15 @@ def test_the_view_is_never_blank_and_follows_edits(user, tmp_path, ground, case)
     assert not messages()
 
 
+def test_an_open_view_follows_the_choice_of_another_band(user, tmp_path, ground):
+    user.open_dem(write_dem(tmp_path / "dem.tif", np.array([ground, ground + 50])))
+    user.open_3d()
+    user.workspace.choose(band=2)
+    pause(1)
+    user.preview()
+    assert highest(user.settled_view()) == pytest.approx(ground.max() + 50, abs=0.5)
+
+
 def test_the_view_can_be_closed_during_an_update(user, dem):
     user.draw_box()
     user.preview()

@@ -49,7 +49,9 @@ def test_any_tiling_and_thread_count_give_the_same_heights(seed, tile):
     plan, _ = empty_plan(seed).revised(edits, [], Work(threads=3))
     grid = plan.ground.grid.window
     for window in grid.tiles(*tile):
-        np.testing.assert_array_equal(plan.heights(window, Work()), whole[window.within(grid)])
+        np.testing.assert_array_equal(
+            plan.before_and_after(window, Work())[1], whole[window.within(grid)]
+        )
 
 
 @settings(max_examples=settings().max_examples // 3)

@@ -34,7 +34,7 @@ def plan_of(heights, shapes, cell=(1.0, 1.0), surface=None, seed=0, **settings):
 
 
 def heights_of(plan):
-    return plan.heights(plan.ground.grid.window, Work())
+    return plan.before_and_after(plan.ground.grid.window, Work())[1]
 
 
 def edited(heights, shapes, cell=(1.0, 1.0), **settings):
@@ -43,7 +43,7 @@ def edited(heights, shapes, cell=(1.0, 1.0), **settings):
 
 def figures_of(plan):
     tally, window = Tally(plan.works, plan.ground), plan.ground.grid.window
-    plan.heights(window, Work(), tally.witness(window))
+    plan.before_and_after(window, Work(), tally.witness(window))
     return tally.figures()
 
 

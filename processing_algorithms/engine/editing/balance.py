@@ -9,7 +9,7 @@ from ..grid import Window
 from . import daylight, patches
 from .blends import blend
 from .earthworks import Earthworks
-from .mixing import parts, targets_inside
+from .mixing import DETAILED_COST, parts, targets_inside
 from .slopes import Slopes
 from .spans import Spans
 from .survey import Survey
@@ -92,7 +92,7 @@ def _volumes(works: Earthworks, survey: Survey) -> Floats:
         ground = survey.ground.read(window)
         return [
             (near.id, measure(near, part, np.ascontiguousarray(ground[part.within(window)])))
-            for near, part in parts(works.take(rows), window)
+            for near, part in parts(works.take(rows), window, DETAILED_COST)
         ]
 
     volumes = np.zeros((3, len(works)))

@@ -12,14 +12,13 @@ import shapely
 from ..arrays import Bools, Floats, Ints, Objects, groups
 from ..grid import GroundScale, Metric
 from ..ground import Ground
-from .edges import flat_edges
+from .edges import flat_edges, single_parts
 from .edits import Edits
 from .settings import DEFAULT_WIDTH_IN_CELLS, FLAT_TARGETS, FOLLOWING_TARGETS
-
-# Heights above an edit's level at cell coordinates; NaN where it has none.
-Surface = Callable[[Floats, Floats], Floats]
+from .survey import Surface
 
 _SEGMENTS_PER_QUARTER_CIRCLE = 16
+_POINTS_AT_ONCE = 1 << 18
 COLLAR_IN_CELLS = 12
 SURROUNDINGS = 64  # how many cells around its footprint a fractal fill learns from
 
@@ -59,9 +58,9 @@ class Earthworks(Edits):
     is_rounded: Bools
 
     # The rest depends on other edits or on the ground. A plan fills it in.
-    stage: Ints  # the pass, counted from 0
+    pass_index: Ints  # the pass, counted from 0
     level: Floats
-    surface: Objects  # a Surface, or None
+    surface: Objects  # a Surface of heights above the level, or None
     rim: Objects  # the edges that the transition starts from, with heights above the level
     has_uneven_rim: Bools  # if so, the rim is the footprint's outline; if not, it is `edges`
     extent: Floats  # how far from the footprint the transition goes
@@ -105,7 +104,7 @@ class Earthworks(Edits):
             may_fill=edits.operation != "cut",
             has_slopes=has_slopes,
             is_rounded=edits.transition == "smooth",
-            stage=np.zeros(count, int),
+            pass_index=np.zeros(count, int),
             level=np.zeros(count),
             surface=np.full(count, None),
             rim=edges.copy(),
@@ -145,8 +144,14 @@ class Earthworks(Edits):
         on_surface = np.flatnonzero(self.has_surface[edit])
         for row, members in groups(edit[on_surface]):
             points = on_surface[members]
-            relief[points] = self.surface[row](x[points], y[points])
+            relief[points] = sampled(self.surface[row], x[points], y[points])
         return relief
+
+
+def sampled(surface: Surface, x: Floats, y: Floats) -> Floats:
+    """A few points at a time, since a surface may need dozens of numbers for each."""
+    chunks = [slice(start, start + _POINTS_AT_ONCE) for start in range(0, len(x), _POINTS_AT_ONCE)]
+    return np.concatenate([np.empty(0), *(surface(x[chunk], y[chunk]) for chunk in chunks)])
 
 
 _OUTWARD = np.array([-1, -1, 1, 1])
@@ -179,21 +184,15 @@ def _shapes(edits: Edits, ground: Ground) -> tuple[Objects, Objects, Floats]:
     for row in np.flatnonzero(
         shapely.get_type_id(spine) == shapely.GeometryType.GEOMETRYCOLLECTION
     ):
-        parts = _single_parts(spine[[row]])
+        parts = single_parts(spine[[row]])
         is_polygon = shapely.get_dimensions(parts) == 2
         radii = np.where(is_polygon, 0, radius[row])
         footprint[row] = shapely.union_all(
             _buffered(parts, radii, Metric(*(np.full(len(parts), value[row]) for value in metric)))
         )
         parts[is_polygon] = shapely.boundary(parts[is_polygon])
-        spine[row] = shapely.geometrycollections(_single_parts(parts))
+        spine[row] = shapely.geometrycollections(single_parts(parts))
     return spine, footprint, np.where(is_area, 0, radius)
-
-
-def _single_parts(shapes: Objects) -> Objects:
-    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
-        shapes = shapely.get_parts(shapes)
-    return shapes[~shapely.is_empty(shapes)]
 
 
 def _buffered(shapes: Objects, radius: Floats, metric: Metric) -> Objects:

@@ -14,6 +14,13 @@ from ..grid import GroundScale, Window
 X0, Y0, Z0, X1, Y1, Z1 = range(6)
 
 
+def single_parts(shapes: Objects) -> Objects:
+    """Out of collections of any depth, and without the empty ones."""
+    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+        shapes = shapely.get_parts(shapes)
+    return shapes[~shapely.is_empty(shapes)]
+
+
 def paths_of(shapes: Objects) -> tuple[Floats, Ints, Ints]:
     """The vertices of every ring, line and point, with the path and the shape each is in."""
     paths, shape = shapes.copy(), np.arange(len(shapes))

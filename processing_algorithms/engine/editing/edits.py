@@ -61,11 +61,11 @@ class Edits(Table):
         z, rows = shapely.get_coordinates(self.geometry[lacks_z], include_z=True, return_index=True)
         lacks_z[lacks_z] = np.bincount(rows, ~np.isfinite(z[:, 2]), lacks_z.sum()) > 0
         checks = {
-            tr("The target “{target}” needs a height. Set HEIGHT or the field ts_height."): (
+            tr("The target “{target}” needs a height. Give it one, as HEIGHT or in ts_height."): (
                 np.isnan(self.height) & np.isin(self.target, TARGETS_NEEDING_HEIGHT)
             ),
             tr("The target “{target}” needs a Z value at every vertex."): lacks_z,
-            tr("The target “{target}” needs a raster to copy. Set SURFACE."): (
+            tr("The target “{target}” needs a raster to copy. Choose one as the SURFACE."): (
                 (self.target == "surface") & (not has_surface)
             ),
         }

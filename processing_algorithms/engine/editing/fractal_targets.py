@@ -16,10 +16,10 @@ from ..fractal.roughness import LAGS, Roughness
 from ..grid import Metric, Window
 from ..ground import Ground
 from ..work import Work
-from .earthworks import SURROUNDINGS, Earthworks, Surface
+from .earthworks import SURROUNDINGS, Earthworks, sampled
 from .membrane import Membrane
 from .spans import Spans
-from .survey import Survey
+from .survey import Surface, Survey
 
 _RELIEF_DECAY = 1.2  # steeper than any fractal, since folding into ridges roughens it
 _DOME_NODES = 12  # from the outline to the middle
@@ -49,7 +49,7 @@ def relief(one: Earthworks, metric: Metric, survey: Survey) -> Surface:
         return bulk * (0.55 + 0.45 * crests) * (1 + 0.4 * np.tanh(hills(x, y)))
 
     def extremes(_: Ints, window: Window) -> tuple[float, float]:
-        heights = shape(*Spans.of(one, window, ground.scale).centres())
+        heights = sampled(shape, *Spans.of(one, window, ground.scale).centres())
         return np.nanmin(heights, initial=np.inf), np.nanmax(heights, initial=0)
 
     found = np.array([(np.inf, 0), *(pair for _, pair in survey.visit(one.bounds, extremes))])

@@ -19,7 +19,7 @@ from scipy.spatial import Delaunay
 
 from ..arrays import Floats, Ints, distinct
 from ..grid import Metric, Window
-from .earthworks import Surface
+from .survey import Surface
 from .vertex_heights import settled
 
 _SHIFT = 32  # packs a node's column and row in one integer

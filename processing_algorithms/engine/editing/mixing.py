@@ -17,6 +17,9 @@ from .slopes import Slopes
 from .spans import Spans
 
 _CELLS_AT_ONCE = 3_000_000  # summed over the edits' reaches; more than this is split
+DETAILED_COST = (
+    5  # how many cells one counts for if its own height or its shares must be worked out
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def apply_pass(
     witness: Witness | None = None,
 ) -> None:
     """Changes `heights`, which covers a window of whole blocks."""
-    for near, part in parts(works, window):
+    for near, part in parts(works, window, DETAILED_COST if witness else 1):
         work.check()
         ground = np.ascontiguousarray(heights[part.within(window)])
         before = ground.copy() if witness else ground
@@ -55,19 +58,22 @@ def apply_pass(
             heights[part.within(window)] = ground
 
 
-def parts(works: Earthworks, window: Window) -> Iterator[tuple[Earthworks, Window]]:
+def parts(
+    works: Earthworks, window: Window, least_cost: int = 1
+) -> Iterator[tuple[Earthworks, Window]]:
     """Parts of a window, with their edits, small enough to hold all their patches in memory."""
     near = works.take(window.meets(works.reach))
     if not len(near):
         return
     boxes = np.clip(near.reach, window[:2] * 2, window[2:] * 2)
-    load = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1).sum()
+    costs = np.where(near.is_tilted | near.has_surface, DETAILED_COST, least_cost)
+    load = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1) @ costs
     if load <= _CELLS_AT_ONCE or window.cells == patches.CELLS:
         yield near, window
         return
     side = 1 << (max(window.shape) - 1).bit_length() - 1
     for part in window.tiles(side, side):
-        yield from parts(near, part)
+        yield from parts(near, part, least_cost)
 
 
 def targets_inside(works: Earthworks, footprints: Spans, ground: Floats) -> tuple[Ints, Floats]:

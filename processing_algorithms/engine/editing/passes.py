@@ -29,16 +29,18 @@ def assign_passes(works: Earthworks, suspects: Ints, work: Work) -> Bools:
 
     Returns which rows are in another pass than before.
     """
-    before = works.stage.copy()
+    before = works.pass_index.copy()
     while len(suspects):
-        previous = works.stage[suspects]
+        previous = works.pass_index[suspects]
         suspect, other = meeting(works.bounds[suspects], works.bounds)
         is_earlier = other < suspects[suspect]
-        works.stage[suspects] = 0
+        works.pass_index[suspects] = 0
         _stack(works, suspects[suspect[is_earlier]], other[is_earlier], work)
-        is_affected = (works.stage[suspects] != previous)[suspect] & (other > suspects[suspect])
+        is_affected = (works.pass_index[suspects] != previous)[suspect] & (
+            other > suspects[suspect]
+        )
         suspects = np.setdiff1d(distinct(other[is_affected]), suspects, assume_unique=True)
-    return works.stage != before
+    return works.pass_index != before
 
 
 def _stack(works: Earthworks, later: Ints, earlier: Ints, work: Work) -> None:
@@ -50,16 +52,16 @@ def _stack(works: Earthworks, later: Ints, earlier: Ints, work: Work) -> None:
     known = np.full(len(later), -1)
     first = np.flatnonzero(np.arange(len(later)) - np.repeat(starts, counts) < 2)
     known[first] = _overlap(works.footprint[later[first]], works.footprint[earlier[first]])
-    stage, overlaps, below = works.stage.tolist(), known.tolist(), earlier.tolist()
+    pass_index, overlaps, below = works.pass_index.tolist(), known.tolist(), earlier.tolist()
     for row, start, count in zip(later[starts].tolist(), starts, counts, strict=True):
         work.check()
-        for pair in sorted(range(start, start + count), key=lambda pair: -stage[below[pair]]):
+        for pair in sorted(range(start, start + count), key=lambda pair: -pass_index[below[pair]]):
             if overlaps[pair] < 0:
                 overlaps[pair] = _overlap(works.footprint[[row]], works.footprint[[below[pair]]])[0]
             if overlaps[pair]:
-                stage[row] = stage[below[pair]] + 1
+                pass_index[row] = pass_index[below[pair]] + 1
                 break
-    works.stage[:] = stage
+    works.pass_index[:] = pass_index
 
 
 def _overlap(some: Objects, others: Objects) -> Bools:

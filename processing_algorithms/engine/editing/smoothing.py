@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..grid import Metric, Window
-from .earthworks import Surface
+from .survey import Surface
 
 _UNIT = 2.0**22  # heights are summed as integers, so a sum is the same in any window
 

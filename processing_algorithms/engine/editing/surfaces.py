@@ -11,11 +11,11 @@ from ..arrays import Floats, Ints, groups, objects
 from ..grid import Metric, Window
 from ..ground import Ground
 from . import fractal_targets
-from .earthworks import Earthworks, Status, Surface
+from .earthworks import Earthworks, Status, sampled
 from .edges import edges_along, paths_of
 from .membrane import Membrane
 from .spans import Spans
-from .survey import Survey
+from .survey import Surface, Survey
 from .vertex_heights import across_rings, along_edges
 
 
@@ -88,7 +88,7 @@ def _meets_surface(one: Earthworks, survey: Survey) -> bool:
         return False
 
     def has_heights(x: Floats, y: Floats) -> bool:
-        return not np.isnan(surface(x, y)).all()
+        return not np.isnan(sampled(surface, x, y)).all()
 
     def inspect(_: Ints, window: Window) -> bool:
         return has_heights(*Spans.of(one, window, survey.ground.scale).centres())

@@ -15,6 +15,7 @@ from ..work import Work
 from . import patches
 
 Result = TypeVar("Result")
+Surface = Callable[[Floats, Floats], Floats]  # heights at cell coordinates; NaN where it has none
 
 # Fixed to the grid, so that a footprint's sums are the same whichever edits are surveyed with it.
 _TILE_SIZE = (2048, 1024)
@@ -27,7 +28,7 @@ class Survey:
     ground: Ground
     work: Work
     seed: int = 0
-    surface: Callable[[Floats, Floats], Floats] | None = None  # SURFACE at cell coordinates
+    surface: Surface | None = None  # the raster SURFACE
 
     def visit(
         self, boxes: Floats, inspect: Callable[[Ints, Window], Result]

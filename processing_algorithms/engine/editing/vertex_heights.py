@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay, KDTree
 
 from ..arrays import Floats, Ints, owners, ranges
 from ..grid import Metric
-from .earthworks import Surface
+from .survey import Surface
 
 _MOST_SPLITS = 16
 _MOST_SAMPLES = 200_000

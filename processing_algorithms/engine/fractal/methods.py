@@ -18,7 +18,7 @@ from .subdivision import RULES, subdivision
 _MEASURED_LEVELS = 7  # those that bear on lags of up to 32 cells
 
 
-def check_size(method: str, size: Window) -> None:
+def check_method_fits(method: str, size: Window) -> None:
     longest = max(size.shape)
     if method == "fourier" and max(size.cells, longest * longest // 8) > MAX_FOURIER_CELLS:
         limit = tr("{cells:,} cells, with a short side counted as an eighth of the long one")

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..grid import GroundScale, Window
 from ..work import Work
 from .isotropy import Stretch
-from .methods import check_size, fractal_field
+from .methods import check_method_fits, fractal_field
 from .randoms import Field
 from .settings import Fractal
 
@@ -26,7 +26,7 @@ class Terrain:
     def __init__(self, fractal: Fractal, grid: Window, scale: GroundScale) -> None:
         self._fractal, self._grid = fractal, grid
         self._stretch = Stretch.of(grid, scale)
-        check_size(fractal.method, self._stretch.lattice)
+        check_method_fits(fractal.method, self._stretch.lattice)
         self.tiles = grid.tiles(*_TILE)
         self._steps: list[Step] = []
         self._kept: dict[Window, tuple[int, Floats]] = {}

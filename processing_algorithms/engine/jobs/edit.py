@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..editing.earthworks import Status, Surface
+from ..editing.earthworks import Status
 from ..editing.edits import Edits
 from ..editing.plan import Plan
+from ..editing.survey import Surface
 from ..editing.volumes import Tally, Volumes, volumes_by_square
 from ..errors import TerrainError
 from ..grid import Window
@@ -49,8 +50,10 @@ def resampled(surface: Dem, dem: Dem) -> Surface:
     """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
     reproject = crs.reprojection(dem.grid.crs, surface.grid.crs)
     theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
-    ours = dem.units.height.metres
-    factor = theirs.metres / ours if theirs and ours else 1
+    if theirs is None:  # on a grid like the DEM's, its heights are taken to be like the DEM's too
+        theirs = (dem if surface.units.length == dem.units.length else surface).units.height
+    ours = dem.units.height
+    factor = theirs.metres / ours.metres if theirs.metres and ours.metres else 1
 
     def sample(x: Floats, y: Floats) -> Floats:
         return (

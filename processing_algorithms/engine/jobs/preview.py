@@ -98,7 +98,10 @@ class Preview:
             return None
         tally, reach = Tally(plan.works, plan.ground), Window.around(plan.works.reach[rows])
         tiles = reach.clipped(plan.ground.grid.window).tiles(1024, 1024)
-        work.map(lambda tile: plan.heights(tile, work, tally.witness(tile)).size, tiles)
+        for _ in work.each(
+            lambda tile: plan.before_and_after(tile, work, tally.witness(tile)), tiles
+        ):
+            pass
         return tally.figures(rows)[id_]
 
     def _mark(self, boxes: Floats) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,14 +17,12 @@ from ..arrays import Floats
 from ..errors import TerrainError
 from ..grid import Grid, Window
 from ..ground import Ground
-from ..limits import MAX_SIDE
+from ..limits import LARGEST_HEIGHT, MAX_SIDE
 from ..translation import tr
 from ..units import Unit, Units
 from . import crs
 from .calls import gdal_calls
 
-# Beyond this a value is a marker, such as the lowest float, however it was rounded.
-_LARGEST_HEIGHT = 1e30
 _TILE_CELLS = 1 << 21
 _TILE_STEP = 256
 _COLOURS = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand, gdal.GCI_AlphaBand)
@@ -36,7 +34,7 @@ class DemSource:
 
     uri: str
     band: int = 1
-    name: str = ""
+    name: str = field(default="", compare=False)
     open_options: tuple[str, ...] = ()
     crs: str | None = None  # WKT, in place of the file's
     nodata_ranges: tuple[tuple[float, float], ...] = ()  # of true heights
@@ -88,7 +86,7 @@ class Dem:
     @property
     def is_plain(self) -> bool:
         """Whether the first band of the file, with its nodata value, says all there is to know."""
-        is_rounded = self.nodata is not None and _LARGEST_HEIGHT <= abs(self.nodata) < 3.402823e38
+        is_rounded = self.nodata is not None and LARGEST_HEIGHT <= abs(self.nodata) < 3.402823e38
         return self.source.band == 1 and not (
             self.has_mask or is_rounded or self.source.nodata_ranges
         )
@@ -102,12 +100,12 @@ class Dem:
                     files += [more for more in gdal.Open(file).GetFileList() if more not in files]
         return files
 
-    def tiles(self, window: Window | None = None) -> list[Window]:
+    def tiles(self) -> list[Window]:
         """Windows of a good size to work in, wide enough to decode a file's strips only once."""
         width = self._block_width if self._block_width >= self.grid.width else 4096
         width = min(width + -width % _TILE_STEP, 32768)
         height = max(_TILE_CELLS // width // _TILE_STEP, 1) * _TILE_STEP
-        return (window or self.grid.window).tiles(width, height)
+        return self.grid.window.tiles(width, height)
 
     def read(self, window: Window) -> Floats:
         on_grid = window.clipped(self.grid.window)
@@ -129,9 +127,9 @@ class Dem:
             # The block cache is shared with QGIS, and would otherwise fill with the whole DEM.
             dataset.FlushCache()
         low, high = heights.min(), heights.max()
-        if not -_LARGEST_HEIGHT < low <= high < _LARGEST_HEIGHT:
-            np.copyto(heights, np.nan, where=np.abs(heights) >= _LARGEST_HEIGHT)
-        if self.nodata is not None and abs(self.nodata) < _LARGEST_HEIGHT:
+        if not -LARGEST_HEIGHT < low <= high < LARGEST_HEIGHT:
+            np.copyto(heights, np.nan, where=np.abs(heights) >= LARGEST_HEIGHT)
+        if self.nodata is not None and abs(self.nodata) < LARGEST_HEIGHT:
             marker = np.float32(self.nodata) if self._stored == np.float32 else self.nodata
             if not (marker < low or marker > high):
                 np.copyto(heights, np.nan, where=heights == marker)
@@ -160,10 +158,10 @@ class Dem:
         # Sources shared between a virtual raster's copies would be shared between threads.
         with gdal.config_options({"VRT_SHARED_SOURCE": "NO"}):
             dataset = gdal.OpenEx(self.source.uri, flags, open_options=[*self.source.open_options])
-        is_placed_by_points = dataset.GetGCPCount() and not dataset.GetGeoTransform(
+        self.is_placed_by_points = dataset.GetGCPCount() and not dataset.GetGeoTransform(
             can_return_null=True
         )
-        return gdal.AutoCreateWarpedVRT(dataset) if is_placed_by_points else dataset
+        return gdal.AutoCreateWarpedVRT(dataset) if self.is_placed_by_points else dataset
 
     def _checked_band(self, dataset: Any) -> Any:
         if not 1 <= self.source.band <= dataset.RasterCount:

@@ -33,6 +33,13 @@ class OverlayOutput:
         self._options = ("TILED=YES", *destination.creation_options)
         self._final = Path(destination.path).resolve()
         self._failure = cannot_write(self._final)
+        if dem.is_placed_by_points:
+            raise TerrainError(
+                tr(
+                    "A .vrt output cannot lie over “{name}”, which is placed by control points. "
+                    "Save it as a GeoTIFF (.tif)."
+                ).format(name=dem.name)
+            )
         if any(first != last for first, last in dem.source.nodata_ranges):
             raise TerrainError(
                 tr(

@@ -22,6 +22,7 @@ from .live.workspace import Workspace
 class Desktop:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self.workspace = iface, Workspace(iface)
+        self._offers: list[QPushButton] = []  # or Python would collect their slots
         self.dock = Dock(self.workspace)
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self._action = QAction(resources.icon("terrain_smith"), "Terrain Smith", self.dock)
@@ -57,5 +58,6 @@ class Desktop:
         bar = self._iface.messageBar()
         text = tr("Edits that were unsaved when QGIS last stopped are in {path}").format(path=path)
         message = bar.createMessage("Terrain Smith", escape(text))
-        message.layout().addWidget(QPushButton(tr("Add to the map"), clicked=add_layers))
+        self._offers.append(QPushButton(tr("Add to the map"), clicked=add_layers))
+        message.layout().addWidget(self._offers[-1])
         bar.pushWidget(message, Qgis.MessageLevel.Warning, 0)

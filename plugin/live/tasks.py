@@ -20,6 +20,9 @@ from ...processing_algorithms.layers.loading import below_vectors
 from ...processing_algorithms.layers.styles import style_as_relief
 from .workspace import Workspace
 
+# A task that was cancelled runs on for a while, and Python must not collect what it uses.
+_unfinished: dict[QgsProcessingAlgRunnerTask, object] = {}
+
 
 class _Errors(QgsProcessingFeedback):
     def __init__(self) -> None:
@@ -50,7 +53,7 @@ class RasterTask(QObject):
         task = QgsProcessingAlgRunnerTask(found, dict(parameters), context, feedback)
 
         def finish(succeeded: bool, results: Mapping[str, Any]) -> None:
-            context.temporaryLayerStore().removeAllMapLayers()  # and keeps it alive until now
+            _unfinished.pop(task, None)
             if sip.isdeleted(self) or self._task is not task:
                 return
             self._task = None
@@ -61,7 +64,7 @@ class RasterTask(QObject):
                 self._workspace.tell(feedback.errors[0], Qgis.MessageLevel.Critical)
 
         task.executed.connect(finish)
-        self._task = task
+        self._task, _unfinished[task] = task, (context, feedback)
         self.running_changed.emit(True)
         QgsApplication.taskManager().addTask(task)
 

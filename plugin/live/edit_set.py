@@ -30,7 +30,7 @@ from ...processing_algorithms.engine.editing.settings import (
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.fields import field_index
+from ...processing_algorithms.layers.fields import field_index, plain_name
 from .connections import Connections
 from .edit_layers import FIRST_TARGET, OWN_PROPERTY, edit_fields
 
@@ -57,7 +57,7 @@ class Edit:
 
     @cached_property
     def _attributes(self) -> dict[str, Any]:
-        names = (name.strip().lower() for name in self.feature.fields().names())
+        names = map(plain_name, self.feature.fields().names())
         return dict(zip(names, self.feature.attributes(), strict=False))
 
     def raw(self, field: str) -> Any:

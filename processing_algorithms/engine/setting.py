@@ -38,7 +38,7 @@ class Setting:
     def parse(self, value: object) -> float | str | None:
         """The value as the engine takes it, or None if it is blank. Never guesses."""
         if isinstance(value, str):
-            value = value.strip()
+            value = value.strip().replace("\N{MINUS SIGN}", "-")
         if value is None or value == "":
             return None
         return self._option(str(value)) if self.options else self._number(value)

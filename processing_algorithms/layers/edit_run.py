@@ -51,8 +51,8 @@ class EditRun:
         if self.features.wkbType() == Qgis.WkbType.NoGeometry:
             raise TerrainError(
                 tr(
-                    "“{layer}” is a table without geometries. If it is a CSV file, name the "
-                    "column of shapes WKT."
+                    "“{layer}” is a table without geometries. If it is a CSV file, its first line "
+                    "must name the columns, and the one with the shapes must be WKT."
                 ).format(layer=self.features.sourceName())
             )
         outputs = filter(None, (self.output, self.difference))

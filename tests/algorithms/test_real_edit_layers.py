@@ -1,5 +1,7 @@
 """The same edits give the same result however they were saved."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import shapely
@@ -118,3 +120,9 @@ def test_only_the_selected_features_apply_if_asked(dem):
     layer = QgsVectorLayer(write_edits("e.gpkg", [placed(SQUARE)] * 2, ts_height=[1.0, 2.0]))
     QgsProject.instance().addMapLayer(layer).selectByIds([1])
     assert edit(dem, QgsProcessingFeatureSourceDefinition(layer.id(), True))[45, 45] == 1
+
+
+def test_a_spreadsheets_headings_and_minus_sign_are_read(dem, ground):
+    square = placed(shapely.box(30, 20, 60, 50)).wkt
+    Path("e.csv").write_text(f'WKT,Ts Target,Ts Height\n"{square}",Offset,−2.5\n', encoding="utf-8")
+    assert edit(dem, "e.csv")[45, 45] == ground[45, 45] - 2.5

@@ -9,7 +9,8 @@ from qgis.core import Qgis, QgsProject, QgsProviderRegistry, QgsProviderSublayer
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QAction, QPushButton
+from qgis.PyQt.QtGui import QAction
+from qgis.PyQt.QtWidgets import QPushButton
 
 from ..processing_algorithms import resources
 from ..processing_algorithms.engine.translation import tr

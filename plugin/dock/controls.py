@@ -134,10 +134,12 @@ class Amount(QWidget):
         layout.addWidget(self.slider)
         layout.addWidget(self.box)
         self.set_span(low, high)
-        self.set_unit(setting.unit)
+        self.set_unit("" if setting.unit in ("height", "length") else setting.unit)
         self.show_value(setting.default)
         self.slider.valueChanged.connect(lambda steps: self.box.setValue(steps * self._step))
         self.box.valueChanged.connect(self._pass_on)
+        # While it has the focus, the box would take Ctrl+Z for its own text.
+        self.box.lineEdit().returnPressed.connect(self.slider.setFocus)
 
     def value(self) -> Any:
         return self.box.value()

@@ -60,6 +60,7 @@ class EditPanel(QWidget):
         rows.add(self.form)
         rows.add(row(EditList(workspace), buttons), stretch=1)
         rows.add(self._figures)
+        workspace.updated.connect(lambda _: self._show_selected())
         for signal in (workspace.inspected, workspace.changed, edit_set.selection_changed):
             signal.connect(self._show_selected)
         self._show_selected()
@@ -100,21 +101,20 @@ class EditPanel(QWidget):
         if session is not None and len(keys) == 1:
             if figures := session.figures:
                 units = session.summary.units
+                unit = f" {units.height.symbol}".rstrip()
                 sizes = tr(
-                    "Area {area} {length}², cut to {cut:.2f} and fill to {fill:.2f} {height}"
+                    "Area {area} {length}², cut to {cut:.2f} and fill to {fill:.2f}{height}"
                 ).format(
                     area=amount_text(figures.area),
                     length=units.length.symbol or tr("units"),
                     cut=figures.cut_depth,
                     fill=figures.fill_depth,
-                    height=units.height.symbol,
+                    height=unit,
                 )
                 level = (
                     ""
                     if figures.level is None
-                    else tr("Level {level:.2f} {unit}. ").format(
-                        level=figures.level, unit=units.height.symbol
-                    )
+                    else tr("Level {level:.2f}{unit}. ").format(level=figures.level, unit=unit)
                 )
                 lines += [volumes_text(figures.cut, figures.fill, units), level + sizes]
             lines += filter(None, [session.problems.get(keys[0])])

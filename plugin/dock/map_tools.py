@@ -65,6 +65,7 @@ class ButtonTool(QObject):
         elif tool.isActive():
             self.canvas.unsetMapTool(tool)
         tool.deleteLater()
+        self.canvas.setCurrentLayer(self.workspace.iface.activeLayer())  # drawing holds its own
 
 
 class Drawing(ButtonTool):

@@ -48,6 +48,7 @@ class Panels(QWidget):
         self.results.open_3d.clicked.connect(self.view.open)
         self.generate.task.loaded.connect(lambda _: self.tabs.setCurrentIndex(1))
         workspace.changed.connect(self._fit_dem)
+        workspace.iface.mapCanvas().scaleChanged.connect(self._fit_dem)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -74,7 +75,7 @@ class Panels(QWidget):
         with self.workspace.reporting():
             open_sample(self.workspace.iface)
 
-    def _fit_dem(self) -> None:
+    def _fit_dem(self, *_: object) -> None:
         if self.isVisible():
             self.edit.form.fit_dem()
 

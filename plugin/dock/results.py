@@ -21,7 +21,10 @@ _BRIEF = 400  # milliseconds; work that is done sooner shows no progress bar
 
 
 def amount_text(value: float) -> str:
-    return str(QLocale().toString(round(float(value), 1) + 0.0, "f", 1 if abs(value) < 100 else 0))
+    """To six digits, which is as many as single-precision heights give."""
+    locale, shown = QLocale(), round(float(f"{value:.6g}"), 1) + 0.0
+    locale.setNumberOptions(QLocale.NumberOption.DefaultNumberOptions)  # with thousands grouped
+    return str(locale.toString(shown, "f", 1 if abs(value) < 100 else 0))
 
 
 def volumes_text(cut: float, fill: float, units: Units) -> str:
@@ -66,7 +69,7 @@ class Results(QWidget):
         cancel.setObjectName("cancelButton")
         self._busy = row(self._progress, cancel)
         self._slow = QTimer(self, singleShot=True, interval=_BRIEF, timeout=self._show_busy)
-        self.task = RasterTask(workspace, self)
+        self.task = RasterTask(workspace, self, stays_under_preview=True)
         self.task.running_changed.connect(self._export.setDisabled)
         self.task.loaded.connect(self._announce)
 

@@ -76,8 +76,10 @@ class Sources(QWidget):
         with QSignalBlocker(self._dem), QSignalBlocker(self._edits), QSignalBlocker(self._band):
             if workspace.dem is not None:
                 self._dem.setLayer(workspace.dem)
-            if self._edits.currentLayer() not in layers:
-                self._edits.setLayer(layers[0] if layers else None)
+            if not layers:
+                self._edits.setCurrentIndex(0)
+            elif self._edits.currentLayer() not in layers:
+                self._edits.setLayer(layers[0])
             self._band.setLayer(workspace.dem)
             self._band.setBand(workspace.stored.band)
         self._unit.show_value(workspace.stored.z_unit)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -34,6 +36,7 @@ class ViewPanel(QWidget):
         self._workspace = workspace
         self._view: Any = None
         self.roaming: Any = None
+        self._once_staged: Callable[[], None] | None = None
         self._route: QgsReferencedGeometry | None = None
         rows, self._controls = Rows(self, margin=6), dict[str, Choice | Amount]()
         for setting in LOOK:
@@ -117,6 +120,7 @@ class ViewPanel(QWidget):
                 from ..view3d.view import View
             except ModuleNotFoundError:
                 raise TerrainError(tr("This QGIS was built without 3D views.")) from None
+            self._once_staged = None
             self._view = View(self._workspace, self._look())
             self._view.staged.connect(self._follow_stage)
             self._view.destroyed.connect(
@@ -165,11 +169,15 @@ class ViewPanel(QWidget):
             tr("Sky and fog are off: this version of QGIS draws its 3D view differently.")
         )
         self._reason.setVisible(not view.has_atmosphere)
+        if view.stage is not None and (roam := self._once_staged):
+            with self._workspace.reporting():
+                roam()
 
     def _is_roaming(self) -> bool:
         return self.roaming is not None and not sip.isdeleted(self.roaming)
 
     def _stop_roaming(self) -> None:
+        self._once_staged = None
         if self._is_roaming():
             self.roaming.stop()
 
@@ -177,7 +185,8 @@ class ViewPanel(QWidget):
         self._stop_roaming()
         view = self._opened()
         if view.stage is None:
-            raise TerrainError(tr("The 3D view is still being prepared."))
+            self._once_staged = partial(self._roam, kind, *details)
+            return
         view.bring_forward()
         self.roaming = kind(view.canvas, view.stage, *details)
         self.roaming.ended.connect(self._end_roaming)
@@ -201,7 +210,7 @@ class ViewPanel(QWidget):
             from ..view3d.roaming import Walk
 
             self._roam(Walk)
-        self._walk.setChecked(self._is_roaming())
+        self._walk.setChecked(self._is_roaming() or self._once_staged is not None)
 
     def _take_route(self, line: QgsGeometry) -> None:
         self._stop_roaming()

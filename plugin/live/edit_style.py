@@ -77,6 +77,8 @@ def _buffer(distance: str, layer: QgsVectorLayer, dem: DemSummary) -> str:
     ):
         return f"buffer(@geometry, {distance}, 16)"
     local = QgsExpression.quotedValue(f"PROJ:{dem.local_crs().toProj()}")
-    own = "'PROJ:' || layer_property(@layer, 'crs_definition')"
+    # Not layer_property(), which waits for the main thread and can deadlock with a 3D view.
+    custom = QgsExpression.quotedValue(f"WKT:{layer.crs().toWkt()}")
+    own = f"coalesce(nullif(@layer_crs, ''), {custom})"
     metres = f"({distance}) * {dem.units.length.metres!r}"
     return f"transform(buffer(transform(@geometry, {own}, {local}), {metres}, 16), {local}, {own})"

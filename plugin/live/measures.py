@@ -47,7 +47,9 @@ def drape(workspace: Workspace, geometry: QgsGeometry, crs: QgsCoordinateReferen
 def visible_width(workspace: Workspace) -> float:
     """A width on the ground that is easy to see at the map's present scale."""
     dem, canvas = workspace.summary(), workspace.iface.mapCanvas()
-    view = canvas.mapSettings().mapToLayerCoordinates(workspace.dem, canvas.extent())
-    share = min(view.width() / QgsRectangle(*dem.grid.extent()).width(), 1)
+    whole = canvas.mapSettings().layerExtentToOutputExtent(
+        workspace.dem, QgsRectangle(*dem.grid.extent())
+    )
+    share = min(1, canvas.extent().width() / whole.width()) if whole.width() > 0 else 1
     cells = max(dem.grid.window.shape) * share / _VIEW_IN_WIDTHS
     return float(max(DEFAULT_WIDTH_IN_CELLS, cells) * dem.cell)

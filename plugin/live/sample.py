@@ -19,5 +19,5 @@ def open_sample(iface: QgisInterface) -> None:
         if not (folder / path.name).exists():
             shutil.copyfile(path, folder / path.name)
     QgsProject.instance().read(str(folder / "tutorial.qgs"))
-    QgsProject.instance().setFileName("")
+    QgsProject.instance().setFileName(None)  # Save asks for a name only if it is null
     iface.zoomFull()

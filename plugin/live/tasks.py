@@ -39,9 +39,11 @@ class RasterTask(QObject):
     running_changed = pyqtSignal(bool)
     loaded = pyqtSignal(object)
 
-    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+    def __init__(
+        self, workspace: Workspace, parent: QObject, *, stays_under_preview: bool = False
+    ) -> None:
         super().__init__(parent)
-        self._workspace = workspace
+        self._workspace, self._stays_under_preview = workspace, stays_under_preview
         self._task: QgsProcessingAlgRunnerTask | None = None
         workspace.project.aboutToBeCleared.connect(self.cancel)
 
@@ -80,7 +82,10 @@ class RasterTask(QObject):
         if layer is None:
             layer = QgsRasterLayer(path, name)
             project.addMapLayer(layer, False)
-            root = project.layerTreeRoot()
-            root.insertLayer(below_vectors(root), layer).setExpanded(False)
+            root, (shown, _) = project.layerTreeRoot(), self._workspace.shown_heights
+            group, place = root, below_vectors(root)
+            if self._stays_under_preview and shown and (node := root.findLayer(shown)):
+                group, place = node.parent(), node.parent().children().index(node) + 1
+            group.insertLayer(place, layer).setExpanded(False)
             style_as_relief(layer)
         self.loaded.emit(layer)

@@ -9,8 +9,8 @@ from qgis._3d import Qgs3DMapScene
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QPoint
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QWidget
 
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
@@ -31,6 +31,8 @@ def new_canvas(iface: QgisInterface) -> Any:
     """In a window at the lower left, which leaves the dock in sight."""
     main = iface.mainWindow()
     had_results = main.findChild(QDockWidget, "IdentifyResultsDock") is not None
+    docks = [dock for dock in main.findChildren(QDockWidget) if dock.isVisible()]
+    widths = [dock.width() for dock in docks]
     # The project remembers a closed view, and QGIS would give the new one another name.
     QgsProject.instance().viewsManager().remove3DView(VIEW_NAME)
     canvas = iface.createNewMapCanvas3D(VIEW_NAME)
@@ -39,9 +41,15 @@ def new_canvas(iface: QgisInterface) -> Any:
     # QGIS's first 3D view also opens this panel, empty, which would squeeze ours.
     if not had_results and (results := main.findChild(QDockWidget, "IdentifyResultsDock")):
         results.hide()
+        main.resizeDocks(docks, widths, Qt.Orientation.Horizontal)
     if isinstance(window := view_window(), QDialog):
+        # As QGIS makes it, it would go behind the main window at the first click in the dock.
+        window.hide()
+        window.setWindowFlag(Qt.WindowType.Dialog)
+        window.windowHandle().setTransientParent(main.windowHandle())
         window.resize(main.size() * _SHARE_OF_MAIN_WINDOW)
         window.move(main.geometry().bottomLeft() + QPoint(12, -window.height() - 60))
+        window.show()
     return canvas
 
 
@@ -49,6 +57,13 @@ def view_window() -> Any:
     """The dialog or dock that holds the view, or None."""
     frames = (w for w in QApplication.allWidgets() if isinstance(w, QDialog | QDockWidget))
     return next((frame for frame in frames if frame.windowTitle() == VIEW_NAME), None)
+
+
+def give_keyboard_to_view() -> None:
+    if (window := view_window()) is not None:
+        for child in window.findChildren(QWidget):
+            if child.inherits("QWindowContainer"):
+                child.setFocus()
 
 
 def make_safe_to_close(canvas: Any) -> None:

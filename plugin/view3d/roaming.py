@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import QElapsedTimer, QEvent, QObject, QPoint, Qt, QTimer,
 
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
+from .canvas import give_keyboard_to_view, view_window
 from .stage import Stage
 
 EYE_HEIGHT = 1.7  # in metres
@@ -87,11 +88,15 @@ class Walk(_Roaming):
         self._heading, self._pitch = -camera.yaw(), 87.0
         self._held: set[int] = set()
         self._mouse = QPoint()
-        canvas.installEventFilter(self)
-        canvas.requestActivate()
+        # Keys go to the window until the picture in it has the focus.
+        self._watched = [*filter(None, (canvas, view_window()))]
+        for target in self._watched:
+            target.installEventFilter(self)
+        give_keyboard_to_view()
 
     def stop(self) -> None:
-        self._canvas.removeEventFilter(self)
+        for target in self._watched:
+            target.removeEventFilter(self)
         super().stop()
 
     def advance(self, seconds: float) -> None:
@@ -124,6 +129,8 @@ class Walk(_Roaming):
                 self.stop()
             elif kind != kinds.ShortcutOverride and not event.isAutoRepeat():
                 (self._held.add if kind == kinds.KeyPress else self._held.discard)(event.key())
+        elif watched is not self._canvas:
+            return False
         elif kind in (kinds.MouseButtonPress, kinds.MouseMove):
             if kind == kinds.MouseMove and event.buttons() != Qt.MouseButton.NoButton:
                 moved = event.pos() - self._mouse

@@ -38,10 +38,7 @@ class Stage:
         self.low, self.high = styles.height_range(self._heights, band)
         styles.colour_by_height(self._colours, (self.low, self.high), band)
         styles.darken_slopes(self._slopes, band, summary.units.z_factor)
-        provider = self._heights.dataProvider()
-        provider.setZoomedInResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
-        provider.setZoomedOutResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
-        self._heights.setResamplingStage(Qgis.RasterResamplingStage.Provider)
+        styles.resample_smoothly(self._heights, Qgis.RasterResamplingMethod.Bilinear)
 
         own = layer.crs()
         self.is_reprojected = own.isGeographic()

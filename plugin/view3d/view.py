@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QElapsedTimer, QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
 from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
+from ...processing_algorithms.layers.styles import SMALL_DEM
 from ..live.connections import Connections
 from ..live.workspace import Workspace
 from . import light, tiles
@@ -21,14 +22,13 @@ from .stage import Stage
 
 _TICK = 20  # in milliseconds
 _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wait for a drag to end
-_SMALL_DEM = 2048**2  # cells; a larger one is too slow to show without overviews
 _RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
 
 
 def _preview_if_needed(workspace: Workspace) -> None:
     """A preview is one plain band with overviews, which is what QGIS needs for terrain."""
     dem = workspace.summary()
-    if not dem.is_plain or (dem.grid.window.cells > _SMALL_DEM and not dem.has_overviews):
+    if not dem.is_plain or (dem.grid.window.cells > SMALL_DEM and not dem.has_overviews):
         workspace.start()
 
 
@@ -97,7 +97,7 @@ class View(QObject):
             size = max(stage.size, 1.5 * (stage.high - stage.low) * z_scale)
             z = (0.65 * stage.low + 0.35 * stage.high) * z_scale - 0.04 * size
             target = QgsVector3D(middle.x(), middle.y(), z)
-            self.canvas.cameraController().setLookingAtMapPoint(target, 1.12 * size, 66, -20)
+            self.canvas.cameraController().setLookingAtMapPoint(target, 1.24 * size, 66, -20)
 
     def set_look(self, look: Mapping[str, Any]) -> None:
         self._look = dict(look)

@@ -32,6 +32,7 @@ HEIGHT_COLOURS = (
     (1.0, "#fbf8f4"),
 )
 CUT_COLOUR, FILL_COLOUR = "#d7301f", "#1f66c1"
+SMALL_DEM = 2048**2  # cells; a larger one is too slow to read whole for each picture
 _SAMPLE_SIDE = 500
 
 
@@ -65,7 +66,7 @@ def colour_by_value(
 def colour_by_height(layer: QgsRasterLayer, limits: tuple[float, float], band: int = 1) -> None:
     low, high = limits
     colour_by_value(layer, [(low + at * (high - low), QColor(c)) for at, c in HEIGHT_COLOURS], band)
-    _resample_smoothly(layer)
+    resample_smoothly(layer)
     layer.elevationProperties().setEnabled(True)
     layer.elevationProperties().setBandNumber(band)
 
@@ -93,7 +94,7 @@ def shade(layer: QgsRasterLayer, band: int = 1, z_factor: float = 1) -> None:
     layer.setRenderer(renderer)
     layer.brightnessFilter().setBrightness(45)  # level ground keeps nearly its own colour
     layer.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
-    _resample_smoothly(layer)
+    resample_smoothly(layer)
 
 
 def darken_slopes(layer: QgsRasterLayer, band: int, z_factor: float) -> None:
@@ -141,8 +142,14 @@ def style_as_difference(layer: QgsRasterLayer) -> None:
     layer.triggerRepaint()
 
 
-def _resample_smoothly(layer: QgsRasterLayer) -> None:
+def resample_smoothly(
+    layer: QgsRasterLayer,
+    zoomed_in: Qgis.RasterResamplingMethod = Qgis.RasterResamplingMethod.Cubic,
+) -> None:
     provider = layer.dataProvider()
-    provider.setZoomedInResamplingMethod(Qgis.RasterResamplingMethod.Cubic)
-    provider.setZoomedOutResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
+    provider.setZoomedInResamplingMethod(zoomed_in)
+    if layer.width() * layer.height() <= SMALL_DEM or provider.hasPyramids():
+        provider.setZoomedOutResamplingMethod(Qgis.RasterResamplingMethod.Bilinear)
+        # Past this ratio QGIS takes a short cut that mixes nodata values into the heights.
+        provider.setMaxOversampling(1e6)
     layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)

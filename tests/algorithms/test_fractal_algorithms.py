@@ -136,3 +136,10 @@ def test_refining_keeps_means_nodata_lakes_and_plains(factor):
 def test_refined_tiles_meet_without_a_seam():
     bends = np.mean(np.diff(refined(exact_fractal(0.9, 200, 1)[:40], 16), 2) ** 2, axis=0)
     assert bends.max() < 3 * np.median(bends)
+
+
+@pytest.mark.parametrize("method", ["diamond_square", "fourier"])
+def test_refining_generated_terrain_finds_the_roughness_that_it_was_given(method):
+    generated(500, 500, METHOD=method, HURST=0.7)
+    run("refinedem", INPUT="out.tif", FACTOR=4, OUTPUT="fine.tif")
+    assert float(gdal.Open("fine.tif").GetMetadataItem("HURST")) == pytest.approx(0.7, abs=0.08)

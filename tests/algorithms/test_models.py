@@ -18,7 +18,7 @@ def sample(tmp_path):
 
 def test_the_toolbox_lists_four_algorithms_with_help_and_the_example_models():
     algorithms = QgsApplication.processingRegistry().providerById("terrainsmith").algorithms()
-    own = [algorithm for algorithm in algorithms if not algorithm.group()]
+    own = [algorithm for algorithm in algorithms if not algorithm.groupId()]
     assert {a.name() for a in own} == {"fractaldem", "editdem", "measureroughness", "refinedem"}
     for algorithm in own:
         assert algorithm.tags()

@@ -15,7 +15,9 @@ from qgis.core import (
 )
 from qgis.gui import QgsProcessingModelerParameterWidget, QgsPropertyOverrideButton
 from qgis.PyQt import sip
-from qgis.PyQt.QtWidgets import QAction, QCheckBox, QComboBox, QTextEdit, QToolButton
+from qgis.PyQt.QtCore import QTimer
+from qgis.PyQt.QtWidgets import QAction, QApplication, QCheckBox, QComboBox, QTextEdit, QToolButton
+from qgis.utils import iface
 from support.files import placed, read_dem, write_edits
 from support.user import pause
 from terrain_smith.processing_algorithms.engine.editing.settings import SETTINGS
@@ -126,8 +128,14 @@ def test_every_parameter_can_be_set_in_the_model_designer(user, name):
 
 
 def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_path):
+    asked = []
     user.dock.findChild(QAction, "openSampleAction").trigger()
     assert (user.workspace.dem.name(), user.project.fileName()) == ("Hills", "")
+    QTimer.singleShot(
+        300, lambda: asked.append(QApplication.activeModalWidget()) or asked[0].reject()
+    )
+    iface.actionSaveProject().trigger()
+    assert asked[0].inherits("QFileDialog")
     user.map_picture()
     user.draw_box()
     heights = user.preview()

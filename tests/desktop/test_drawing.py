@@ -42,6 +42,19 @@ def test_export_asks_for_a_name_and_completes_it(user, dem, tmp_path):
     dialog.accept()
     user.wait_for_tasks()
     assert np.array_equal(read_dem(tmp_path / "site.tif"), heights)
+    names = [layer.name() for layer in user.project.layerTreeRoot().layerOrder()]
+    assert names.index("dem (preview)") < names.index("site (shading)") < names.index("site")
+
+
+def test_qgiss_tools_and_undo_act_on_the_edit_last_drawn_or_switched(user, dem):
+    user.draw((0.1, 0.1), (0.9, 0.2), button="drawLineButton")
+    user.draw_box()
+    lines, areas = user.workspace.edit_set.layers
+    iface.actionVertexToolActiveLayer().trigger()
+    assert user.canvas.currentLayer() is iface.activeLayer() is areas
+    rows = user.widget("editList").model()
+    rows.setData(rows.index(0), Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+    assert iface.activeLayer() is lines
 
 
 def test_drawing_goes_on_after_a_raster_becomes_the_active_layer(user, dem):

@@ -177,6 +177,27 @@ def test_the_view_is_never_blank_and_follows_edits(user, tmp_path, ground, case)
     assert not messages()
 
 
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_nodata_is_not_mixed_into_the_heights_of_coarse_tiles(user, tmp_path, ground, is_edited):
+    heights = np.tile(ground, (4, 4)).astype("i2")
+    heights[500:700:9, 500:700:7] = -32767
+    user.open_dem(write_dem(tmp_path / "dem.tif", heights, NoDataValue=-32767))
+    if is_edited:
+        user.draw_box(0.1, 0.1, 0.2, 0.2)
+        user.preview()
+    lowest = min(vertices[..., 2].min() for vertices in tiles_of(user.open_3d()).values())
+    assert lowest > -100  # QGIS puts the unused vertices of voids near 0
+
+
+def test_a_route_drawn_with_the_view_closed_opens_it_and_flies(user, dem):
+    user.dock.tabs.setCurrentIndex(2)
+    user.press("routeButton")
+    for point in ((0.1, 0.5), (0.9, 0.5), (0.9, 0.5, RIGHT)):
+        user.click_map(*point)
+    wait_for(lambda: user.dock.view.roaming and user.dock.view.roaming.flown > 0)
+    assert not messages()
+
+
 def test_an_open_view_follows_the_choice_of_another_band(user, tmp_path, ground):
     user.open_dem(write_dem(tmp_path / "dem.tif", np.array([ground, ground + 50])))
     user.open_3d()

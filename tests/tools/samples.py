@@ -76,13 +76,17 @@ def write_sample():
 
 class Model:
     def __init__(self, name, about):
-        self.model, self._inputs, self._steps = QgsProcessingModelAlgorithm(name), 0, 0
+        self.model, self._inputs, self._steps = (
+            QgsProcessingModelAlgorithm(name, "Example models"),
+            [],
+            0,
+        )
         self.model.setHelpContent({"ALG_DESC": about})
 
     def ask(self, parameter):
         place = QgsProcessingModelParameter(parameter.name())
-        place.setPosition(QPointF(130 + 240 * self._inputs, 50))
-        self._inputs += 1
+        place.setPosition(QPointF(130 + 240 * len(self._inputs), 50))
+        self._inputs.append(parameter.name())
         self.model.addModelParameter(parameter, place)
         return Source.fromModelParameter(parameter.name())
 
@@ -109,6 +113,7 @@ class Model:
         return lambda result: Source.fromChildOutput(name, result)
 
     def save(self, stem):
+        self.model.setParameterOrder(self._inputs)
         self.model.updateDestinationParameters()
         self.model.toFile(str(MODELS / f"{stem}.model3"))
 

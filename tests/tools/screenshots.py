@@ -60,7 +60,7 @@ def tutorial():
     user.set(TARGET="balance", TRANSITION="slope")
     road = (0.52, 0.06), (0.5, 0.2), (0.42, 0.3), (0.33, 0.38), (0.29, 0.5), (0.28, 0.66)
     user.draw(*road, button="drawLineButton")
-    user.set(TARGET="interpolate", FOOTPRINT_WIDTH=10)
+    user.set(TARGET="interpolate", FOOTPRINT_WIDTH=12)
     user.draw(*blob(0.72, 0.32, 0.11, 0.09))
     user.set(TARGET="rim_min", HEIGHT=-2, TRANSITION="smooth", WIDTH=60)
     shoot("dock")

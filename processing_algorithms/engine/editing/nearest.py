@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,7 @@ class Nearest:
     def distances(self) -> Floats:
         """For each cell the least distance or, if lifted, the least distance plus height."""
         result = np.empty((len(self.keys), CELLS), np.float32)
-        for members, pairs in self._batches():
+        for members, pairs in self._batches(with_heights=self.lifted):
             if self.lifted:
                 result[members] = pairs.least(pairs.lifted_distances()).T
             else:
@@ -102,7 +103,7 @@ class Nearest:
     def distances_and_heights(self) -> tuple[Floats, Floats]:
         """For each cell, the distance to the nearest point of an edge and the height there."""
         squared, heights = np.empty((2, len(self.keys), CELLS), np.float32)
-        for members, pairs in self._batches():
+        for members, pairs in self._batches(with_heights=True):
             candidates = pairs.squared_distances()
             least = pairs.least(candidates)
             is_nearest = candidates.reshape(CELLS, -1, len(members)) == least[:, None]
@@ -112,11 +113,10 @@ class Nearest:
             ).T
         return np.sqrt(squared, out=squared), heights
 
-    def _batches(self) -> Iterator[tuple[Ints, _Pairs]]:
+    def _batches(self, *, with_heights: bool) -> Iterator[tuple[Ints, _Pairs]]:
         """Patches with about as many candidates each, padded to the same number by repeats."""
-        digits = (
-            3 if len(self.edges) > 4 * _PAIRS_AT_ONCE else 1
-        )  # few are not worth sorting finely
+        # Few are not worth sorting finely.
+        digits = 3 if len(self.edges) > 4 * _PAIRS_AT_ONCE else 1
         step = 1 << np.maximum(np.frexp(self.counts)[1] - digits, 0)
         if len(self.keys) * self.counts.max(initial=0) <= _PAIRS_AT_ONCE:
             step = self.counts.max(initial=1)
@@ -126,7 +126,8 @@ class Nearest:
             for start in range(0, len(alike), size):
                 members = alike[start : start + size]
                 rank = np.minimum(np.arange(count)[:, None], self.counts[members] - 1)
-                frames = self.frames.take(self.edges[self.firsts[members] + rank])
+                edges = self.edges[self.firsts[members] + rank]
+                frames = self.frames.take(edges, with_heights=with_heights)
                 centre = (col[members] + 0.5) * SIDE, (row[members] + 0.5) * SIDE
                 yield members, _Pairs(frames, *centre)
 
@@ -245,6 +246,13 @@ class _Search:
             self.frames, self.lifted, keys[order], firsts[order], counts[order], squares.edges
         )
 
+    @cached_property
+    def _diagonals(self) -> Floats:
+        """The longer diagonal of a cell on the ground, at each edge."""
+        _, _, u_per_x, u_per_y, v_per_x, v_per_y, *_ = self.frames
+        skew = u_per_x * u_per_y + v_per_x * v_per_y
+        return np.sqrt(u_per_x**2 + u_per_y**2 + v_per_x**2 + v_per_y**2 + 2 * np.abs(skew))
+
     def _needed(self, squares: _Squares, level: int) -> _Squares:
         if not isinstance(self.wanted, Band):
             wanted = distinct(patches.coarsened(self.wanted, level))
@@ -261,7 +269,10 @@ class _Search:
         """
         side = SIDE << level
         col, row = patches.place_of(squares.keys)
-        square, frames = owners(squares.counts), self.frames.take(squares.edges)
+        square, frames = (
+            owners(squares.counts),
+            self.frames.take(squares.edges, with_heights=self.lifted),
+        )
         u, v = frames.locate(((col + 0.5) * side)[square], ((row + 0.5) * side)[square])
         v += 1e-9  # a centre on the edge would have no gradient
         foot = u - np.abs(v) * _lean(frames.z_per_u) if self.lifted else u
@@ -277,7 +288,7 @@ class _Search:
         winner[square[ties]] = ties
 
         half_side = (side - 1) / 2
-        radius = half_side * _diagonal(frames.take(winner))
+        radius = half_side * self._diagonals.take(squares.edges.take(winner))
         gradient_x = (u * frames.u_per_x + v * frames.v_per_x) / distance
         gradient_y = (u * frames.u_per_y + v * frames.v_per_y) / distance
         divergence = np.abs(gradient_x - gradient_x[winner][square])
@@ -300,10 +311,3 @@ class _Search:
         kept = np.flatnonzero(keep)
         counts = np.bincount(square[kept], minlength=len(col))
         return _Squares(squares.keys[counts > 0], counts[counts > 0], squares.edges[kept])
-
-
-def _diagonal(frames: Frames) -> Floats:
-    """The longer diagonal of a cell, on the ground."""
-    skew = frames.u_per_x * frames.u_per_y + frames.v_per_x * frames.v_per_y
-    sides = frames.u_per_x**2 + frames.u_per_y**2 + frames.v_per_x**2 + frames.v_per_y**2
-    return np.sqrt(sides + 2 * np.abs(skew))

@@ -65,23 +65,29 @@ class Roughness:
         return self.fit[0] / 2
 
     def hurst_before_averaging(self, factor: int) -> float:
-        """H of the finer surface of which each cell is the mean of `factor` by `factor` cells.
+        """H of the finer surface that these cells sample, each a point or the mean of a block.
 
-        Averaging smooths the shortest lags most, so it steepens the line. This finds the H whose
-        line would be steepened to the one measured.
+        Averaging smooths the shortest lags most, so it bends and steepens the line. This finds the
+        H, with or without averaging over `factor` by `factor` cells, that best gives the one seen.
         """
-        offsets = np.arange(1 - factor, factor) / factor
-        weights = np.outer(1 - np.abs(offsets), 1 - np.abs(offsets))
-        hursts = np.linspace(0.01, 0.99, 50)[:, None, None, None]
+        hursts = np.linspace(0.01, 0.99, 197)
+        misfits = [
+            np.var(np.log2(self.mean_squares / _expected(self.lags, hursts, width)), axis=1)
+            for width in (factor, 1)
+        ]
+        return float(hursts[np.min(misfits, axis=0).argmin()])
 
-        def variogram(lags: Floats) -> Floats:
-            squared = (lags[:, None, None] + offsets) ** 2 + offsets[:, None] ** 2
-            return (squared**hursts * weights).sum(axis=(2, 3))
 
-        lags = self.lags
-        expected = 4 * variogram(lags) - variogram(2 * lags) - 3 * variogram(0 * lags)
-        slopes = np.polyfit(np.log2(lags), np.log2(expected).T, 1)[0]
-        return float(np.interp(self.fit[0], slopes, hursts.ravel()))
+def _expected(lags: Floats, hursts: Floats, width: int) -> Floats:
+    """Mean squared second differences, by H and lag, of the means of `width` by `width` points."""
+    offsets = np.arange(1 - width, width) / width
+    weights = np.outer(1 - np.abs(offsets), 1 - np.abs(offsets))
+
+    def variogram(lags: Floats) -> Floats:
+        squared = (lags[:, None, None] + offsets) ** 2 + offsets[:, None] ** 2
+        return (squared ** hursts[:, None, None, None] * weights).sum(axis=(2, 3))
+
+    return 4 * variogram(lags) - variogram(2 * lags) - 3 * variogram(0 * lags)
 
 
 def second_differences(heights: Floats, lag: int) -> Floats:

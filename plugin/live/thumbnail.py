@@ -30,7 +30,7 @@ def thumbnail(
     tints = np.stack([np.interp(heights, stops, channel) for channel in np.transpose(colours)], -1)
     south, east = np.gradient(np.pad(heights, 1, "edge") * max(heights.shape) / 5)
     light = ((0.5 * (east + south) + 0.707) / np.sqrt(1 + east**2 + south**2))[1:-1, 1:-1]
-    rgb = (tints * (light + 0.2).clip(0.15, 1)[..., None]).astype(np.uint8)
+    rgb = (tints * (0.3 + 0.7 * light.clip(0, 1))[..., None]).astype(np.uint8)
     rows, cols = heights.shape
     image = QImage(rgb.tobytes(), cols, rows, 3 * cols, QImage.Format.Format_RGB888).copy()
     smoothly = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation

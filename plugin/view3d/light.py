@@ -25,8 +25,8 @@ def set_sun(settings: Any, sun: tuple[float, float, float]) -> None:
     settings.setTerrainShadingMaterial(material)
     settings.setTerrainShadingEnabled(True)
     # Level ground is about as bright under any sun, short of burning out the slopes that face it.
-    sunlight = _light(sun, QColor(255, 244, 224), min(0.27 / sun[2], 0.5))
-    skylight = _light((-0.3 * sun[0], -0.3 * sun[1], 1), QColor(205, 222, 255), 0.21)
+    sunlight = _light(sun, QColor(255, 244, 224), min(0.255 / sun[2], 0.47))
+    skylight = _light((-0.3 * sun[0], -0.3 * sun[1], 1), QColor(205, 222, 255), 0.2)
     settings.setLightSources([sunlight, skylight])
 
 

@@ -9,6 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import numpy as np
+
 from .errors import CancelledError
 
 Item = TypeVar("Item")
@@ -16,6 +18,10 @@ Result = TypeVar("Result")
 
 # More threads than this only queue for the interpreter lock, and each holds a tile in memory.
 THREADS = min(os.cpu_count() or 1, 4)
+
+# glibc hands freed memory back to the system, to be faulted in again for the next tile, unless it
+# has seen a block this large freed. That costs a tenth of an edit's time.
+np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True)

@@ -24,12 +24,12 @@ from .blocks import heights_of
 ROLE_PROPERTY = "terrain_smith/role"  # set on layers that only help to show another
 
 HEIGHT_COLOURS = (
-    (0.0, "#6fa26e"),
-    (0.2, "#9dbf7f"),
-    (0.42, "#dcd9a0"),
-    (0.62, "#d9b483"),
-    (0.82, "#bfa08c"),
-    (1.0, "#fbf8f4"),
+    (0.0, "#78af77"),
+    (0.2, "#aace89"),
+    (0.42, "#eeeaad"),
+    (0.62, "#eac28d"),
+    (0.82, "#cead97"),
+    (1.0, "#fffdfa"),
 )
 CUT_COLOUR, FILL_COLOUR = "#d7301f", "#1f66c1"
 SMALL_DEM = 2048**2  # cells; a larger one is too slow to read whole for each picture
@@ -92,7 +92,7 @@ def shade(layer: QgsRasterLayer, band: int = 1, z_factor: float = 1) -> None:
     metres = QgsUnitTypes.fromUnitToUnitFactor(layer.crs().mapUnits(), Qgis.DistanceUnit.Meters)
     renderer.setZFactor(z_factor / metres if layer.crs().isGeographic() else z_factor)
     layer.setRenderer(renderer)
-    layer.brightnessFilter().setBrightness(45)  # level ground keeps nearly its own colour
+    layer.setOpacity(0.7)  # a brightness filter would more than double the time to draw it
     layer.setBlendMode(QPainter.CompositionMode.CompositionMode_Multiply)
     resample_smoothly(layer)
 
@@ -101,7 +101,6 @@ def darken_slopes(layer: QgsRasterLayer, band: int, z_factor: float) -> None:
     """Makes a layer turn steep ground under it to rock: a hillshade lit from straight above."""
     shade(layer, band, z_factor)
     layer.renderer().setAltitude(0)  # QGIS counts it from the zenith, whatever its dialog says
-    layer.brightnessFilter().setBrightness(0)
     layer.setOpacity(0.6)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from osgeo import gdal
 from qgis.core import QgsProperty, QgsRasterLayer
-from support.files import EAST, NORTH, placed, read_dem, run, write_edits
+from support.files import EAST, NORTH, UTM, placed, read_dem, reference, run, write_edits
 from support.shapes import pad
 from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
 
@@ -128,22 +128,28 @@ def sources():
 
 
 def mosaic():
-    """Of 625 copies of one file, each in a place of its own."""
+    """Of 625 files. Only the one that is edited has cells in it."""
     small, tile = terrain("small.tif", 1024), terrain("tile.tif", 8000)
-    parts = []
-    for row, col in np.ndindex(25, 25):
-        west, south = EAST + 8000 * col, NORTH + 8000 * row
-        parts.append(f"{row}-{col}.vrt")
-        gdal.Translate(
-            parts[-1], tile, outputBounds=(west, south + 8000, west + 8000, south)
-        ).Close()
+    parts = [tile]
+    for row, col in [*np.ndindex(25, 25)][1:]:
+        parts.append(f"{row}-{col}.tif")
+        with gdal.GetDriverByName("GTiff").Create(
+            parts[-1], 8000, 8000, 1, gdal.GDT_Float32, ["TILED=YES", "SPARSE_OK=YES"]
+        ) as part:
+            part.SetGeoTransform((EAST + 8000 * col, 1, 0, NORTH + 8000 * (row + 1), 0, -1))
+            part.SetSpatialRef(reference(UTM))
     gdal.BuildVRT("vast.vrt", parts).Close()
+    for part in parts:
+        gdal.BuildVRT(f"{part}.vrt", [part]).Close()
+    gdal.BuildVRT("nested.vrt", [f"{part}.vrt" for part in parts]).Close()
     given = {
         "EDITS": write_edits("e.gpkg", [placed(shapely.box(300, 300, 700, 700))]),
         "TARGET": "mean",
     }
-    layers = [QgsRasterLayer(str(Path(path).resolve())) for path in (small, "vast.vrt")]
     print("| One edit, to a .vrt | 1024² | 200,000² mosaic | Ratio | Goal |")
-    for name, inputs in (("loaded layer", layers), ("path", (small, "vast.vrt"))):
-        near, far = (timed(7, INPUT=dem, **given, OUTPUT="out.vrt") for dem in inputs)
-        print(f"| {name} | {1000 * near:.0f} ms | {1000 * far:.0f} ms | {far / near:.1f}x | 1.5x |")
+    for kind, vast in (("GeoTIFFs", "vast.vrt"), ("VRTs", "nested.vrt")):
+        layers = [QgsRasterLayer(str(Path(path).resolve())) for path in (small, vast)]
+        for name, inputs in (("as a layer", layers), ("as a path", (small, vast))):
+            near, far = (timed(15, INPUT=dem, **given, OUTPUT="out.vrt") for dem in inputs)
+            times = f"{1000 * near:.0f} ms | {1000 * far:.0f} ms | {far / near:.2f}x"
+            print(f"| Of {kind}, {name} | {times} | 1.5x |")

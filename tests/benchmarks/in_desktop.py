@@ -67,7 +67,7 @@ def live():
     print("| 500 × 500 edit on | Prepared | Written | Map repainted |")
     for side, others in ((1024, 0), (16384, 1000)):
         prepared, written, repainted = edit_among(side, others), [], []
-        stamps, drawn = [], []
+        stamps, drawn, height = [], [], user.widget("HEIGHT").box
         direct = Qt.ConnectionType.DirectConnection
         user.workspace.session.worker.updated.connect(
             lambda _, s=stamps: s.append(time.perf_counter()), direct
@@ -77,7 +77,7 @@ def live():
             stamps.clear()
             drawn.clear()
             start = time.perf_counter()
-            user.set(HEIGHT=step / 10)
+            height.setValue(step / 10)
             pause(0.7)
             written.append(stamps[0] - start)
             # Of the two repaints, the second only guards against a race.

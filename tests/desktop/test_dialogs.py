@@ -16,7 +16,15 @@ from qgis.core import (
 from qgis.gui import QgsProcessingModelerParameterWidget, QgsPropertyOverrideButton
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QAction, QApplication, QCheckBox, QComboBox, QTextEdit, QToolButton
+from qgis.PyQt.QtWidgets import (
+    QAction,
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QTextEdit,
+    QToolButton,
+)
 from qgis.utils import iface
 from support.files import placed, read_dem, write_edits
 from support.user import pause
@@ -135,7 +143,7 @@ def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_
         300, lambda: asked.append(QApplication.activeModalWidget()) or asked[0].reject()
     )
     iface.actionSaveProject().trigger()
-    assert asked[0].inherits("QFileDialog")
+    assert isinstance(asked[0], QFileDialog)
     user.map_picture()
     user.draw_box()
     heights = user.preview()

@@ -119,7 +119,7 @@ def test_level_ground_has_about_the_colour_that_it_has_on_the_map(user, tmp_path
     user.open_3d()
     picture = pixels_of(user.picture_3d())
     middle = picture[len(picture) // 2, picture.shape[1] // 2]
-    np.testing.assert_allclose(middle, (0x6F, 0xA2, 0x6E), rtol=0.15)
+    np.testing.assert_allclose(middle, (0x78, 0xAF, 0x77), rtol=0.15)
 
 
 def test_each_setting_changes_the_picture(user, dem):

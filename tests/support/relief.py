@@ -2,13 +2,12 @@
 
 import matplotlib
 import numpy as np
+from terrain_smith.processing_algorithms.layers.styles import HEIGHT_COLOURS
 
 matplotlib.use("Agg")
 from matplotlib import pyplot
 
-COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list(
-    "relief", ["#6fa26e", "#9dbf7f", "#dcd9a0", "#d9b483", "#bfa08c", "#fbf8f4"]
-)
+COLOURS = matplotlib.colors.LinearSegmentedColormap.from_list("relief", HEIGHT_COLOURS)
 
 
 def save_side_by_side(path, panels, cell=1.0, columns=None, inches=5):
@@ -23,7 +22,7 @@ def save_side_by_side(path, panels, cell=1.0, columns=None, inches=5):
         south, east = np.gradient(heights, cell)
         light = (0.5 * (east + south) + 0.707) / np.sqrt(1 + east**2 + south**2)
         tints = COLOURS((heights - first.min()) / np.ptp(first))[..., :3]
-        axis.imshow(tints * (light + 0.2).clip(0.1, 1)[..., None])
+        axis.imshow(tints * (0.1 + light.clip(0, 0.9))[..., None])
         axis.set_title(title)
     figure.savefig(path, dpi=100)
     pyplot.close(figure)

@@ -71,7 +71,9 @@ def write_sample():
         if path.name not in ("hills.tif", "sites.geojson", "tutorial.qgs"):
             path.unlink()
     text = (SAMPLE / "tutorial.qgs").read_text()
-    (SAMPLE / "tutorial.qgs").write_text(re.sub(r' saveUser\w*="[^"]*"', "", text))
+    (SAMPLE / "tutorial.qgs").write_text(
+        re.sub(r' saveUser\w*="[^"]*"|(?<=<author>)[^<]*', "", text)
+    )
 
 
 class Model:

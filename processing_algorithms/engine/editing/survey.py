@@ -19,6 +19,7 @@ Surface = Callable[[Floats, Floats], Floats]  # heights at cell coordinates; NaN
 
 # Fixed to the grid, so that a footprint's sums are the same whichever edits are surveyed with it.
 _TILE_SIZE = (2048, 1024)
+_SMALL_SIDE = 640
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,22 @@ class Survey:
     def visit(
         self, boxes: Floats, inspect: Callable[[Ints, Window], Result]
     ) -> Iterator[tuple[Ints, Result]]:
-        """For each tile, the boxes that meet it and what `inspect` finds around them."""
-        stops = windows_around(boxes, self.ground.grid.window, _TILE_SIZE)
+        """For each window, the boxes that it serves and what `inspect` finds in it.
+
+        A small box is served whole by one window, and a large one in parts by the tiles it meets.
+        """
+        grid = self.ground.grid.window
+        boxes = np.clip(np.nan_to_num(boxes), 0, grid[2:] * 2)
+        sides = boxes[:, 2:] - boxes[:, :2]
+        is_small = ((sides > 0) & (sides <= _SMALL_SIDE)).all(axis=1)
+        small, stops = np.flatnonzero(is_small), []
+        col, row = (boxes[small, :2] // _TILE_SIZE).astype(int).T
+        for _, members in groups(patches.keys_of(0, col, row)):
+            stops.append(
+                (small[members], Window.around(boxes[small[members]]).aligned(patches.SIDE))
+            )
+        if not is_small.all():
+            stops += windows_around(boxes * ~is_small[:, None], grid, _TILE_SIZE)
         return self.work.each(lambda stop: (stop[0], inspect(*stop)), stops)
 
 

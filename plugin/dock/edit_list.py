@@ -105,7 +105,10 @@ class EditList(QListView):
             self._model.endResetModel()
             self._orders = {key: orders.get(key, self._orders.get(key)) for key in self._model.keys}
             self._follow_selection()
-        self.viewport().update()
+        elif len(changes) == 1:  # painting every row would hold up the preview's thread
+            self.update(self._model.index(self._model.keys.index(*changes)))
+        else:
+            self.viewport().update()
 
     def _follow_selection(self) -> None:
         selected, selection = set(self._edit_set.selected()), QItemSelection()
@@ -127,8 +130,9 @@ class EditList(QListView):
 
     def _mark_problems(self) -> None:
         session, canvas = self._workspace.session, self._workspace.iface.mapCanvas()
-        self._model.problems = session.problems if session else {}
-        self.viewport().update()
+        if (problems := session.problems if session else {}) != self._model.problems:
+            self._model.problems = problems
+            self.viewport().update()
         for mark in self._marks:
             canvas.scene().removeItem(mark)
         self._marks = []

@@ -9,7 +9,7 @@ import shapely
 from osgeo import gdal
 from qgis.core import QgsProperty, QgsRasterLayer
 from support.arrays import hills
-from support.files import extent, placed, run, write_dem, write_edits
+from support.files import EAST, NORTH, UTM, edit, extent, placed, run, write_dem, write_edits
 from support.log import Log, snapshot
 
 SQUARE = placed(shapely.box(10, 10, 30, 30))
@@ -165,3 +165,14 @@ def test_generating_nonsense_is_refused(refused, given, message):
 def test_a_table_without_geometries_is_refused(refused, dem):
     Path("e.csv").write_text(f'shape,ts_height\n"{SQUARE.wkt}",5\n')
     refused("without geometries.*WKT", INPUT=dem, EDITS="e.csv")
+
+
+def test_a_dem_placed_by_control_points_is_edited_but_not_overlaid(ground, pad, refused):
+    gdal.Translate(
+        dem := os.path.abspath("placed.tif"),
+        write_dem("plain.tif", ground),
+        GCPs=[gdal.GCP(EAST + x, NORTH + 80 - y, 0, x, y) for x, y in ((0, 0), (100, 0), (0, 80))],
+        outputSRS=UTM,
+    ).Close()
+    assert edit(dem, pad, HEIGHT=5)[45, 45] == 5
+    refused("control points", INPUT=dem, EDITS=pad, HEIGHT=5, OUTPUT="out.vrt")

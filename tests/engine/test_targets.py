@@ -186,3 +186,12 @@ def test_the_edits_net_volumes_add_up_to_the_total():
     assert sum(figures.net for figures in figures_of(plan).values()) == pytest.approx(
         total, rel=1e-5
     )
+
+
+def test_large_and_small_footprints_across_the_surveys_tiles_each_get_their_own_mean():
+    ground = hills((1300, 2400), dtype=np.float64)
+    boxes = [(1500, 100, 2300, 900), (2000, 1000, 2100, 1060), (1000, 950, 1700, 1290)]
+    result = edited(ground, [shapely.box(*box) for box in boxes], target="mean", width=0)
+    for left, bottom, right, top in boxes:
+        inside = np.s_[1300 - top : 1300 - bottom, left:right]
+        np.testing.assert_allclose(result[inside], ground[inside].mean())

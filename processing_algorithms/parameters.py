@@ -57,11 +57,10 @@ def parameter_for(setting: Setting) -> QgsProcessingParameterDefinition:
         parameter.setMetadata({"widget_wrapper": wrapper})
     else:
         kinds = Qgis.ProcessingNumberParameterType
-        has_symbol = setting.unit not in ("", "height", "length")
         parameter = QgsProcessingParameterNumber(
             setting.name,
-            f"{setting.label} ({setting.unit.replace(':', 'n :')})"
-            if has_symbol
+            f"{setting.label} ({setting.symbol.replace(':', 'n :')})"
+            if setting.symbol
             else setting.label,
             kinds.Integer if setting.is_whole else kinds.Double,
             setting.default,

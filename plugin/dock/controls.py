@@ -134,7 +134,7 @@ class Amount(QWidget):
         layout.addWidget(self.slider)
         layout.addWidget(self.box)
         self.set_span(low, high)
-        self.set_unit("" if setting.unit in ("height", "length") else setting.unit)
+        self.set_unit(setting.symbol)
         self.show_value(setting.default)
         self.slider.valueChanged.connect(lambda steps: self.box.setValue(steps * self._step))
         self.box.valueChanged.connect(self._pass_on)

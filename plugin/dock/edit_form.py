@@ -139,8 +139,6 @@ class EditForm(QWidget):
             values = {**values, HEIGHT: self._first_height(values[TARGET], None)}
         for setting, value in values.items():
             self._controls[setting].show_value(value)
-        if len(layers := self._edit_set.layers_of(changes)) == 1:
-            self._workspace.iface.setActiveLayer(layers[0])  # so that undo acts on it
         with self._workspace.reporting():
             self._edit_set.change(changes, tr("Change edit"))
             if changes:

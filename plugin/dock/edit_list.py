@@ -65,7 +65,6 @@ class _Model(QAbstractListModel):
     def setData(self, index: QModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         is_on = Qt.CheckState(value) == Qt.CheckState.Checked
         key, edit_set = self.keys[index.row()], self._workspace.edit_set
-        self._workspace.iface.setActiveLayer(edit_set.edits[key].layer)  # so that undo acts on it
         with self._workspace.reporting():
             edit_set.change({key: {SWITCH_FIELD: is_on}}, tr("Switch edit"))
         return True

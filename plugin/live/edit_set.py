@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,6 +96,7 @@ class EditSet(QObject):
     selection_changed = pyqtSignal()
     layers_changed = pyqtSignal()
     saved = pyqtSignal()
+    step_begun = pyqtSignal(object)  # the layer, if the undo step is in only one
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -218,11 +219,13 @@ class EditSet(QObject):
         _check(layer.startEditing(), layer)
         self._opened.add(layer.id())
 
-    def begin(self, step: str, layers: Iterable[QgsVectorLayer]) -> None:
+    def begin(self, step: str, layers: Collection[QgsVectorLayer]) -> None:
         for layer in layers:
             self.open(layer)
         for layer in layers:
             layer.beginEditCommand(step)
+        if len(layers) == 1:
+            self.step_begun.emit(*layers)
 
     def end(self, layers: Iterable[QgsVectorLayer]) -> None:
         for layer in layers:
@@ -244,7 +247,7 @@ class EditSet(QObject):
                 raise TerrainError(" ".join(layer.commitErrors()))
 
     @contextmanager
-    def _step(self, name: str, layers: Iterable[QgsVectorLayer]) -> Iterator[None]:
+    def _step(self, name: str, layers: Collection[QgsVectorLayer]) -> Iterator[None]:
         self.begin(name, layers)
         try:
             yield

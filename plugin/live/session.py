@@ -77,10 +77,6 @@ class Session(QObject):
     def problems(self) -> Mapping[int, str]:
         return self.latest.problems if self.latest else {}
 
-    @property
-    def extent(self) -> QgsRectangle:
-        return QgsRectangle(*self.summary.grid.extent(self.area))
-
     def show(self, *, edits: bool, changes: bool) -> None:
         self._shows_changes = changes
         self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)

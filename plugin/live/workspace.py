@@ -59,6 +59,7 @@ class Workspace(QObject):
         self._summary: DemSummary | None = None
         self._previewed: object = None  # all that the session's copy depends on
         self._is_foreign = False  # the project's settings are of a format that we must not rewrite
+        self.edit_set.step_begun.connect(iface.setActiveLayer)  # so that undo acts on it
         self._crash_copy = CrashCopy(self.edit_set)
         self._crash_copy.failed.connect(self.tell)
         self._connections, self._dem_connections = Connections(), Connections()

@@ -59,11 +59,10 @@ def view_window() -> Any:
     return next((frame for frame in frames if frame.windowTitle() == VIEW_NAME), None)
 
 
-def give_keyboard_to_view() -> None:
-    if (window := view_window()) is not None:
-        for child in window.findChildren(QWidget):
-            if child.inherits("QWindowContainer"):
-                child.setFocus()
+def give_keyboard_to_picture(window: QWidget) -> None:
+    for child in window.findChildren(QWidget):
+        if child.inherits("QWindowContainer"):
+            child.setFocus()
 
 
 def make_safe_to_close(canvas: Any) -> None:

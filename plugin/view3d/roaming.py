@@ -16,7 +16,7 @@ from qgis.PyQt.QtCore import QElapsedTimer, QEvent, QObject, QPoint, Qt, QTimer,
 
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
-from .canvas import give_keyboard_to_view, view_window
+from .canvas import give_keyboard_to_picture, view_window
 from .stage import Stage
 
 EYE_HEIGHT = 1.7  # in metres
@@ -88,11 +88,12 @@ class Walk(_Roaming):
         self._heading, self._pitch = -camera.yaw(), 87.0
         self._held: set[int] = set()
         self._mouse = QPoint()
-        # Keys go to the window until the picture in it has the focus.
-        self._watched = [*filter(None, (canvas, view_window()))]
+        self._watched = [canvas]
+        if (window := view_window()) is not None:
+            self._watched.append(window)  # it gets the keys until the picture has the focus
+            give_keyboard_to_picture(window)
         for target in self._watched:
             target.installEventFilter(self)
-        give_keyboard_to_view()
 
     def stop(self) -> None:
         for target in self._watched:

@@ -35,6 +35,11 @@ class Setting:
     def column(self) -> str:
         return self.name.lower()
 
+    @property
+    def symbol(self) -> str:
+        """Of its unit; empty if that depends on the DEM."""
+        return "" if self.unit in ("height", "length") else self.unit
+
     def parse(self, value: object) -> float | str | None:
         """The value as the engine takes it, or None if it is blank. Never guesses."""
         if isinstance(value, str):

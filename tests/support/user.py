@@ -39,7 +39,8 @@ def pixels_of(image):
 
 
 class User:
-    def __init__(self):
+    def __init__(self, patience=60):
+        self._patience = patience  # seconds, for a 3D view to load
         self.canvas, self.project = iface.mapCanvas(), QgsProject.instance()
 
     @property
@@ -154,7 +155,7 @@ class User:
         view = self.dock.view.view
         for _ in range(2):  # a new camera or terrain takes a frame or two to ask for tiles
             pause(0.3)
-            wait_for(lambda: view.is_settled, 240)
+            wait_for(lambda: view.is_settled, self._patience)
         return view
 
     def picture_3d(self):

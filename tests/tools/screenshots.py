@@ -15,7 +15,7 @@ from support.user import RIGHT, User, pause
 from terrain_smith.plugin.view3d.canvas import view_window
 
 images, scratch = map(Path, sys.argv[1:])
-user = User()
+user = User(patience=240)
 
 
 def shoot(name):

@@ -80,8 +80,8 @@ class Frames(NamedTuple):
     v_per_x: Floats
     v_per_y: Floats
     half_length: Floats
-    middle_z: Floats = np.empty(0)
-    z_per_u: Floats = np.empty(0)
+    middle_z: Floats
+    z_per_u: Floats
 
     @classmethod
     def of(cls, edges: Floats, scale: GroundScale) -> Frames:
@@ -97,9 +97,8 @@ class Frames(NamedTuple):
             x, y, cos * a, cos * b + sin * c, -sin * a, cos * c - sin * b, length / 2, z, grade
         )
 
-    def take(self, rows: Ints, *, with_heights: bool = True) -> Frames:
-        columns = [column.take(rows, mode="clip") for column in self[: 9 if with_heights else 7]]
-        return Frames(*columns)
+    def take(self, rows: Ints) -> Frames:
+        return Frames(*(column.take(rows, mode="clip") for column in self))
 
     def locate(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         dx, dy = x - self.middle_x, y - self.middle_y

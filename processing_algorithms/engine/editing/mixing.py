@@ -17,9 +17,8 @@ from .slopes import Slopes
 from .spans import Spans
 
 _CELLS_AT_ONCE = 3_000_000  # summed over the edits' reaches; more than this is split
-DETAILED_COST = (
-    5  # how many cells one counts for if its own height or its shares must be worked out
-)
+# How many cells one counts for if its own height or its shares must be worked out.
+DETAILED_COST = 5
 
 
 @dataclass(frozen=True)

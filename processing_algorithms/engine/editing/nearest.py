@@ -93,7 +93,7 @@ class Nearest:
     def distances(self) -> Floats:
         """For each cell the least distance or, if lifted, the least distance plus height."""
         result = np.empty((len(self.keys), CELLS), np.float32)
-        for members, pairs in self._batches(with_heights=self.lifted):
+        for members, pairs in self._batches():
             if self.lifted:
                 result[members] = pairs.least(pairs.lifted_distances()).T
             else:
@@ -103,7 +103,7 @@ class Nearest:
     def distances_and_heights(self) -> tuple[Floats, Floats]:
         """For each cell, the distance to the nearest point of an edge and the height there."""
         squared, heights = np.empty((2, len(self.keys), CELLS), np.float32)
-        for members, pairs in self._batches(with_heights=True):
+        for members, pairs in self._batches():
             candidates = pairs.squared_distances()
             least = pairs.least(candidates)
             is_nearest = candidates.reshape(CELLS, -1, len(members)) == least[:, None]
@@ -113,7 +113,7 @@ class Nearest:
             ).T
         return np.sqrt(squared, out=squared), heights
 
-    def _batches(self, *, with_heights: bool) -> Iterator[tuple[Ints, _Pairs]]:
+    def _batches(self) -> Iterator[tuple[Ints, _Pairs]]:
         """Patches with about as many candidates each, padded to the same number by repeats."""
         # Few are not worth sorting finely.
         digits = 3 if len(self.edges) > 4 * _PAIRS_AT_ONCE else 1
@@ -126,8 +126,7 @@ class Nearest:
             for start in range(0, len(alike), size):
                 members = alike[start : start + size]
                 rank = np.minimum(np.arange(count)[:, None], self.counts[members] - 1)
-                edges = self.edges[self.firsts[members] + rank]
-                frames = self.frames.take(edges, with_heights=with_heights)
+                frames = self.frames.take(self.edges[self.firsts[members] + rank])
                 centre = (col[members] + 0.5) * SIDE, (row[members] + 0.5) * SIDE
                 yield members, _Pairs(frames, *centre)
 
@@ -269,10 +268,7 @@ class _Search:
         """
         side = SIDE << level
         col, row = patches.place_of(squares.keys)
-        square, frames = (
-            owners(squares.counts),
-            self.frames.take(squares.edges, with_heights=self.lifted),
-        )
+        square, frames = owners(squares.counts), self.frames.take(squares.edges)
         u, v = frames.locate(((col + 0.5) * side)[square], ((row + 0.5) * side)[square])
         v += 1e-9  # a centre on the edge would have no gradient
         foot = u - np.abs(v) * _lean(frames.z_per_u) if self.lifted else u

@@ -98,10 +98,11 @@ class Preview:
             return None
         tally, reach = Tally(plan.works, plan.ground), Window.around(plan.works.reach[rows])
         tiles = reach.clipped(plan.ground.grid.window).tiles(1024, 1024)
-        for _ in work.each(
-            lambda tile: plan.before_and_after(tile, work, tally.witness(tile)), tiles
-        ):
-            pass
+
+        def count(tile: Window) -> None:
+            plan.before_and_after(tile, work, tally.witness(tile))
+
+        work.map(count, tiles)
         return tally.figures(rows)[id_]
 
     def _mark(self, boxes: Floats) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
+from ...processing_algorithms.engine.folders import HeldFolder
 from ...processing_algorithms.engine.translation import tr
 from .edit_layers import write_table
 from .edit_set import EditSet, by_age
-from .folders import HeldFolder, abandoned, profile_folder, unused_name
+from .folders import held_folder, profile_folder, unused_name
 
 _COPY_NAME = "unsaved.gpkg"
 _DELAY = 300  # in milliseconds
@@ -25,12 +25,12 @@ _DELAY = 300  # in milliseconds
 def recovered_files() -> list[Path]:
     """The copies that crashes left, moved to where they stay."""
     files = []
-    for folder in abandoned(profile_folder("unsaved")):
-        if (folder / _COPY_NAME).exists():
+    for folder in HeldFolder.abandoned(profile_folder("unsaved")):
+        if (folder.path / _COPY_NAME).exists():
             profile_folder("files").mkdir(exist_ok=True)
             files.append(unused_name(profile_folder("files"), tr("Recovered edits"), ".gpkg"))
-            os.replace(folder / _COPY_NAME, files[-1])
-        shutil.rmtree(folder, ignore_errors=True)
+            os.replace(folder.path / _COPY_NAME, files[-1])
+        folder.remove()
     return files
 
 
@@ -65,7 +65,7 @@ class CrashCopy(QObject):
         elif not any(layer.isModified() for layer in layers):
             self.discard()
         else:
-            self._folder = self._folder or HeldFolder(profile_folder("unsaved"))
+            self._folder = self._folder or held_folder(profile_folder("unsaved"))
             tables = [
                 (
                     QgsVectorLayerFeatureSource(layer),

@@ -1,14 +1,13 @@
-"""Folders of files that are needed only while this QGIS runs, and those that a crash left."""
+"""Where the plugin keeps its own files."""
 
 from __future__ import annotations
 
-import shutil
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import QLockFile, QStandardPaths
+from qgis.PyQt.QtCore import QStandardPaths
+
+from ...processing_algorithms.engine.folders import HeldFolder
 
 
 def profile_folder(name: str) -> Path:
@@ -31,29 +30,6 @@ def unused_name(folder: Path, stem: str, suffix: str) -> Path:
     return path
 
 
-class HeldFolder:
-    """A new folder, locked so that other running copies of QGIS leave it alone."""
-
-    def __init__(self, parent: Path) -> None:
-        parent.mkdir(parents=True, exist_ok=True)
-        self.path = Path(tempfile.mkdtemp(dir=parent))
-        self._lock = _lock_of(self.path)
-        self._lock.tryLock(0)
-
-    def remove(self) -> None:
-        self._lock.unlock()
-        shutil.rmtree(self.path, ignore_errors=True)
-
-
-def abandoned(parent: Path) -> Iterator[Path]:
-    """The folders whose QGIS is no longer running."""
-    for folder in sorted(parent.glob("*")):
-        if (lock := _lock_of(folder)).tryLock(0):
-            lock.unlock()
-            yield folder
-
-
-def _lock_of(folder: Path) -> QLockFile:
-    lock = QLockFile(str(folder / "lock"))
-    lock.setStaleLockTime(0)  # age does not make it stale; only the death of its process does
-    return lock
+def held_folder(parent: Path) -> HeldFolder:
+    parent.mkdir(parents=True, exist_ok=True)
+    return HeldFolder.new(parent)

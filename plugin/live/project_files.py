@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,6 +12,7 @@ from qgis.core import (
     QgsProviderRegistry,
 )
 
+from ...processing_algorithms.engine.folders import can_write_in
 from ...processing_algorithms.layers.loading import path_of
 from ...processing_algorithms.resources import ROOT
 from .folders import profile_folder, unused_name
@@ -23,7 +23,7 @@ def folder_for_new_files(project: QgsProject) -> Path:
     home = project.absolutePath()
     # The plugin's own folder, where the sample project is, does not survive an update.
     is_usable = (
-        home and os.access(home, os.W_OK) and ROOT.resolve() not in Path(home).resolve().parents
+        home and ROOT.resolve() not in Path(home).resolve().parents and can_write_in(Path(home))
     )
     folder = Path(home) if is_usable else profile_folder("files")
     folder.mkdir(parents=True, exist_ok=True)

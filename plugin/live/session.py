@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
 
 import numpy as np
@@ -18,12 +17,13 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...processing_algorithms.engine.editing.volumes import Figures
+from ...processing_algorithms.engine.folders import HeldFolder
 from ...processing_algorithms.engine.jobs.preview import work_area
 from ...processing_algorithms.layers.edit_reader import EditReader
 from ...processing_algorithms.layers.rasters import RasterSnapshot
 from .connections import Connections
 from .edit_set import Edit, EditSet, defaults_of
-from .folders import HeldFolder, abandoned, previews_folder
+from .folders import held_folder, previews_folder
 from .preview_layers import PreviewLayers
 from .worker import Update, Worker
 
@@ -52,9 +52,9 @@ class Session(QObject):
         self.figures: Figures | None = None  # of the selected edit
         self._asked, self._shows_changes, self._is_closed = 0, False, False
 
-        for folder in abandoned(previews_folder()):
-            shutil.rmtree(folder, ignore_errors=True)
-        self._folder = HeldFolder(previews_folder())
+        for folder in HeldFolder.abandoned(previews_folder()):
+            folder.remove()
+        self._folder = held_folder(previews_folder())
         self.layers = PreviewLayers(iface, layer, self.summary.units.z_factor)
         self.worker = Worker(*rasters, self.area, self._folder.path)
         self._connections = Connections()

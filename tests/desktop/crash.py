@@ -31,4 +31,4 @@ assert [feature["ts_height"] for feature in layer.getFeatures()] == [7]
 user.open_dem(folder / "dem.tif")
 user.widget("editsComboBox").setLayer(layer)
 assert user.preview().max() > 105
-assert len(list(previews_folder().iterdir())) == 1
+assert sum(path.is_dir() for path in previews_folder().iterdir()) == 1

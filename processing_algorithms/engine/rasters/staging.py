@@ -5,13 +5,15 @@ from __future__ import annotations
 import filecmp
 import os
 import shutil
-import tempfile
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from ..errors import TerrainError
+from ..errors import CancelledError, TerrainError
+from ..folders import HeldFolder
 from ..translation import tr
 
 _SIDECARS = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", ".aux")
@@ -19,15 +21,28 @@ _SIDECARS = (".aux.xml", ".ovr", ".ovr.aux.xml", ".msk", ".msk.ovr", ".aux")
 _STEM_SIDECARS = {
     ".asc": (".prj",),
     ".bil": (".prj", ".stx"),
+    ".flt": (".prj", ".stx"),
     ".img": (".rrd", ".ige"),
     ".sdat": (".prj",),
     ".shp": (".prj", ".qix", ".sbn", ".sbx"),
 }
 PATCH_FOLDER_SUFFIX = ".patches"
+_PREFIX = ".terrain-smith-"
+_UNLOCKING_TRIES, _UNLOCKING_PAUSE = 6, 0.05  # seconds; a map that is being drawn soon lets go
+_TIDYING_TIME = 0.2  # in seconds; after a cancel, gigabytes go on being deleted unseen
 
 
 def cannot_write(path: Path) -> str:
     return tr("“{path}” cannot be written:").format(path=path)
+
+
+def is_locked(path: Path) -> bool:
+    """Windows cannot replace a file that is open, nor even give it the name that it has."""
+    try:
+        path.rename(path)
+    except OSError:
+        return path.exists()
+    return False
 
 
 class Staging:
@@ -36,14 +51,16 @@ class Staging:
     def __init__(self, *inputs: Callable[[], Iterable[str]]) -> None:
         """Each input lists its files. For a mosaic that is slow, so it is asked only if needed."""
         self._inputs = cache(lambda: {_identity(Path(f)) for files in inputs for f in files()})
-        self._folders: dict[Path, Path] = {}
+        self._folders: dict[Path, HeldFolder] = {}
+        self._commit: Callable[[], None] = lambda: None
 
     def __enter__(self) -> Staging:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        for folder in self._folders.values():
-            shutil.rmtree(folder, ignore_errors=True)
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        tidying = threading.Thread(target=lambda: [f.remove() for f in self._folders.values()])
+        tidying.start()
+        tidying.join(_TIDYING_TIME if error is CancelledError else None)
 
     def place_for(self, destination: str, size: int = 0) -> Path:
         """Where to write a file of about this many bytes. All beside it is published with it."""
@@ -53,30 +70,40 @@ class Staging:
         if path in self._folders:
             raise TerrainError(tr("Two outputs are both named “{path}”.").format(path=path))
         with file_calls(path):
-            if path.is_dir():
-                raise IsADirectoryError(tr("It is a folder."))
-            if path.exists() and not os.access(path, os.W_OK):
-                raise PermissionError(tr("It is read-only."))
-            self._folders[path] = Path(tempfile.mkdtemp(prefix=".terrain-smith-", dir=path.parent))
+            _check_replaceable(path)
+            for left_over in HeldFolder.abandoned(path.parent, _PREFIX):
+                left_over.remove()
+            self._folders[path] = HeldFolder.new(path.parent, _PREFIX)
             if size > (free := shutil.disk_usage(path.parent).free):
                 raise OSError(
                     tr("It needs {size:,.0f} MB and the disk has {free:,.0f} MB free.").format(
                         size=size / 1e6, free=free / 1e6
                     )
                 )
-        return self._folders[path] / path.name
+        return self._folders[path].path / path.name
+
+    def end_with(self, commit: Callable[[], None]) -> None:
+        """A last step of publishing that cannot be undone. If it fails, the files go back."""
+        self._commit = commit
 
     def publish(self) -> None:
-        moves = {path: self._moves(path, folder) for path, folder in self._folders.items()}
+        """The old files are set aside under a name that is never tidied, until all is in place."""
+        moves = {path: self._moves(path, folder.path) for path, folder in self._folders.items()}
+        asides = {
+            path: path.with_name(f"Earlier {folder.path.name.removeprefix(_PREFIX)}")
+            for path, folder in self._folders.items()
+        }
         undo: list[tuple[Path, Path]] = []
         try:
             for path, files in moves.items():
                 with file_calls(path):
-                    self._replace(path, files, undo)
-        except TerrainError:
-            for moved, back in reversed(undo):
-                os.replace(moved, back)
+                    self._replace(path, files, asides[path], undo)
+            self._commit()
+        except BaseException as error:
+            _roll_back(undo, [*asides.values()], error)
             raise
+        for aside in asides.values():
+            shutil.rmtree(aside, ignore_errors=True)
 
     def _moves(self, path: Path, folder: Path) -> list[Path]:
         """The staged files that need moving."""
@@ -90,9 +117,10 @@ class Staging:
                 raise _overwrites_input(final)
         return files
 
-    def _replace(self, path: Path, files: list[Path], undo: list[tuple[Path, Path]]) -> None:
-        """Sets the old files aside, so that a failure part way can put them back."""
-        aside = Path(tempfile.mkdtemp(dir=self._folders[path]))
+    def _replace(
+        self, path: Path, files: list[Path], aside: Path, undo: list[tuple[Path, Path]]
+    ) -> None:
+        aside.mkdir()
         old = {path.with_name(path.name + end) for end in (*_SIDECARS, PATCH_FOLDER_SUFFIX)}
         if path.suffix == ".shp" or not _has_shapefile(path):
             old |= {path.with_suffix(end) for end in _STEM_SIDECARS.get(path.suffix.lower(), ())}
@@ -107,6 +135,33 @@ class Staging:
 
     def _holds_input(self, path: Path) -> bool:
         return any(map(self._is_input, path.iterdir() if path.is_dir() else [path]))
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(tr("It is a folder."))
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(tr("It is read-only."))
+    for _ in range(_UNLOCKING_TRIES):
+        if not is_locked(path):
+            return
+        time.sleep(_UNLOCKING_PAUSE)
+    raise PermissionError(tr("It is in use. Close it, or give the output another name."))
+
+
+def _roll_back(undo: list[tuple[Path, Path]], asides: list[Path], cause: BaseException) -> None:
+    for moved, back in reversed(undo):
+        with suppress(OSError):
+            os.replace(moved, back)
+    for aside in asides:
+        with suppress(OSError):
+            aside.rmdir()
+    if kept := [str(aside) for aside in asides if aside.exists()]:
+        raise TerrainError(
+            tr("{cause} The earlier files could not be put back, and are in: {folders}").format(
+                cause=cause, folders=", ".join(kept)
+            )
+        )
 
 
 def _has_shapefile(path: Path) -> bool:

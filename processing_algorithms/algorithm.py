@@ -25,7 +25,7 @@ from .parameters import Arguments
 from .requirements import installation_advice
 
 if TYPE_CHECKING:
-    from .engine.rasters.output import Destination
+    from .engine.rasters.formats import Destination
     from .engine.work import Work
 
 Results = dict[str, Any]
@@ -62,13 +62,16 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def destination(self, arguments: Arguments, name: str, style: Finisher) -> Destination:
         """A raster output. Its path is empty if it is optional and not wanted."""
-        from .engine.rasters.output import Destination
+        from .engine.rasters.formats import Destination
 
         path = self.parameterAsOutputLayer(arguments.values, name, arguments.context)
         if path:
             self._styles[path] = style
             self._overwritten.watch(path, arguments.context.project())
-        return Destination(path, arguments.creation_options())
+        # From QGIS 4 on, a COG is chosen apart from the path. Other formats follow the extension.
+        format_of = getattr(self, "parameterAsOutputRasterFormat", lambda *_: "")
+        is_cog = path and format_of(arguments.values, name, arguments.context) == "COG"
+        return Destination(path, arguments.creation_options(), "COG" if is_cog else "")
 
     def prepareAlgorithm(
         self, parameters: Results, context: QgsProcessingContext, feedback: QgsProcessingFeedback

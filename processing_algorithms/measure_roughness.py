@@ -67,7 +67,7 @@ class MeasureRoughness(Algorithm):
         report = self.parameterAsFileOutput(arguments.values, "OUTPUT_HTML", arguments.context)
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
-            with snapshot.opened(work) as dem:
+            with snapshot.opened(work, feedback.pushWarning) as dem:
                 hurst = measure_roughness(dem, extent, report, work).hurst
             feedback.pushInfo(tr("H = {hurst:.3f}").format(hurst=hurst))
             if hurst > 1:

@@ -71,7 +71,7 @@ class RefineDem(Algorithm):
         output = self.destination(arguments, "OUTPUT", style_as_relief)
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
-            with snapshot.opened(work) as dem:
+            with snapshot.opened(work, feedback.pushWarning) as dem:
                 used = refine_dem(dem, factor, hurst, seed, output, work)
             feedback.pushInfo(tr("H = {hurst}, seed {seed}.").format(hurst=used, seed=seed))
             return {"OUTPUT": output.path, "SEED": seed}

@@ -37,7 +37,7 @@ class HeldFolder:
     def abandoned(cls, parent: Path, prefix: str = "") -> Iterator[HeldFolder]:
         """Those whose process has died, each now held by the caller."""
         for path in sorted(parent.glob(f"{prefix}*")):
-            is_ours = re.fullmatch(r"\w{8,11}", path.name.removeprefix(prefix)) and path.is_dir()
+            is_ours = re.fullmatch(r"\w{8}", path.name.removeprefix(prefix)) and path.is_dir()
             if is_ours and (folder := cls(path))._hold():
                 yield folder
 

@@ -11,3 +11,7 @@ WORK_AREA_SIDE = 8192
 MAX_NUMBER = 1e9  # for a height, a width or any other setting
 LARGEST_HEIGHT = 1e30  # beyond it a cell holds a marker, such as the lowest float, however rounded
 MAX_SEED = 2**31 - 1
+MAX_COORDINATE = 1e12  # in a CRS's units
+SMALLEST_CELL = 1e-11  # likewise; in degrees, a micrometre
+# What files that declare no nodata value use for it, and layers for a vertex without a height.
+NODATA_MARKERS = (-9999.0, -32767.0, -32768.0)

@@ -68,12 +68,18 @@ def of_size(metres: float, name: str) -> Unit:
 class Units(NamedTuple):
     length: Unit
     height: Unit
+    are_depths: bool = False  # whether the file, and so its user, counts levels downward
 
     @classmethod
-    def of(cls, length: Unit, height: Unit | None) -> Units:
+    def of(cls, length: Unit, height: Unit | None, *, are_depths: bool = False) -> Units:
         """Where only one of the two is known, the other is taken to be the same."""
         height = height or length
-        return cls(length if length.metres else height, height)
+        return cls(length if length.metres else height, height, are_depths)
+
+    @property
+    def sign(self) -> int:
+        """Turns a level as the DEM counts it into a height, and back."""
+        return -1 if self.are_depths else 1
 
     @property
     def z_factor(self) -> float:
@@ -84,7 +90,12 @@ class Units(NamedTuple):
         return f"{self.length.symbol}³" if self.length.symbol else tr("cubic map units")
 
     def __str__(self) -> str:
-        return tr("Lengths in {length}, heights in {height}, volumes in {volume}.").format(
+        text = (
+            tr("Lengths in {length}, depths in {height}, volumes in {volume}.")
+            if self.are_depths
+            else tr("Lengths in {length}, heights in {height}, volumes in {volume}.")
+        )
+        return text.format(
             length=self.length.symbol or tr("map units"),
             height=self.height.symbol or tr("map units"),
             volume=self.volume_symbol,

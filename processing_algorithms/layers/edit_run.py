@@ -19,7 +19,7 @@ from qgis.core import (
 from ..engine.errors import TerrainError
 from ..engine.jobs.edit import BadEditsError, EditsElsewhereError, edit_dem
 from ..engine.rasters.dem import Dem
-from ..engine.rasters.output import Destination
+from ..engine.rasters.formats import Destination
 from ..engine.rasters.staging import Staging
 from ..engine.translation import tr
 from ..engine.work import Work

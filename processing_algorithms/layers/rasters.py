@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -24,10 +23,14 @@ from qgis.core import (
 )
 
 from ..engine.errors import TerrainError
+from ..engine.folders import HeldFolder
 from ..engine.grid import Grid, GroundScale
-from ..engine.rasters.crs import ground_scale, length_unit
-from ..engine.rasters.dem import Dem, DemSource, missing_band, not_elevation
-from ..engine.rasters.output import Destination, Layout, RasterOutput
+from ..engine.rasters.crs import counts_depths, ground_scale, height_unit, length_unit
+from ..engine.rasters.dem import Dem
+from ..engine.rasters.formats import Destination
+from ..engine.rasters.layout import Layout
+from ..engine.rasters.output import RasterOutput
+from ..engine.rasters.source import DemSource, missing_band, not_elevation
 from ..engine.rasters.staging import Staging
 from ..engine.translation import tr
 from ..engine.units import Unit, Units
@@ -96,10 +99,17 @@ class RasterSnapshot:
         self._provider: QgsRasterDataProvider | None = None
         if layer.providerType() == "gdal":
             registry = QgsProviderRegistry.instance()
-            parts = registry.decodeUri("gdal", layer.source())
-            options = tuple(parts.pop("openOptions", ()))
-            uri = registry.encodeUri("gdal", parts) if options else layer.source()
-            self.source = replace(self.source, uri=uri, open_options=options)
+            has_password = "authcfg" in registry.decodeUri("gdal", layer.source())
+            uri = provider.dataSourceUri(expandAuthConfig=True) if has_password else layer.source()
+            parts = registry.decodeUri("gdal", uri)
+            # QGIS gave the credentials to GDAL when it opened the layer.
+            extras = [parts.pop(key, ()) for key in ("openOptions", "credentialOptions", "authcfg")]
+            self.source = replace(
+                self.source,
+                uri=registry.encodeUri("gdal", parts) if any(extras) else uri,
+                open_options=tuple(extras[0]),
+                has_password=has_password,
+            )
         elif layer.width() > 0 and layer.height() > 0:
             self._provider = provider.clone()
             self._provider.moveToThread(None)
@@ -115,17 +125,26 @@ class RasterSnapshot:
         return self._provider is None
 
     @contextmanager
-    def opened(self, work: Work) -> Iterator[Dem]:
+    def opened(self, work: Work, log: Callable[[str], object] = str) -> Iterator[Dem]:
+        """What had to be assumed in reading it goes to the log afterwards."""
+        with self._as_file(work) as source, Dem(source) as dem:
+            yield dem
+            for remark in dem.remarks():
+                log(remark)
+
+    @contextmanager
+    def _as_file(self, work: Work) -> Iterator[DemSource]:
         """A layer that GDAL cannot read is copied to a temporary file for as long as it is open."""
         if self._provider is None:
-            with Dem(self.source) as dem:
-                yield dem
+            yield self.source
             return
-        with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
-            path = str(Path(folder, "copy.tif"))
+        folder = HeldFolder.new(Path(QgsProcessingUtils.tempFolder()))
+        try:
+            path = str(folder.path / "copy.tif")
             self._copy(self._provider, path, work.quiet())
-            with Dem(DemSource(path, name=self.source.name, z_unit=self.source.z_unit)) as dem:
-                yield dem
+            yield DemSource(path, name=self.source.name, z_unit=self.source.z_unit)
+        finally:
+            folder.remove()
 
     def summary(self) -> DemSummary:
         """Reads no cells."""
@@ -135,7 +154,8 @@ class RasterSnapshot:
                     dem.grid, dem.ground.scale, dem.units, dem.has_overviews, dem.is_plain
                 )
         grid = self._provider_grid(self._provider)
-        units = Units.of(length_unit(grid.crs), self.source.z_unit)
+        height = self.source.z_unit or height_unit(grid.crs)
+        units = Units.of(length_unit(grid.crs), height, are_depths=counts_depths(grid.crs))
         return DemSummary(grid, ground_scale(grid), units)
 
     def _provider_grid(self, provider: QgsRasterDataProvider) -> Grid:

@@ -18,7 +18,9 @@ from ..errors import TerrainError
 from ..grid import Window
 from ..rasters import crs
 from ..rasters.dem import Dem
-from ..rasters.output import Destination, Layout, RasterOutput
+from ..rasters.formats import Destination
+from ..rasters.layout import Layout
+from ..rasters.output import RasterOutput
 from ..rasters.overlay import OverlayOutput
 from ..rasters.staging import Staging
 from ..translation import tr
@@ -78,6 +80,7 @@ def edit_dem(
     difference: Destination | None = None,
     surface: Dem | None = None,
     seed: int = 0,
+    nodata: float | None = None,
     tallies: bool = False,
 ) -> EditResult:
     """Writes the outputs into the staging, for the caller to publish."""
@@ -86,12 +89,14 @@ def edit_dem(
     with ExitStack() as cleanup:
         outputs: list[RasterOutput | OverlayOutput] = []
         for destination in filter(None, (output, difference)):
+            layout = Layout.like(dem, nodata)
+            layout = layout.for_changes() if outputs else layout
             if destination.extension == "vrt":
                 outputs.append(
-                    OverlayOutput(destination, dem, staging, is_difference=bool(outputs))
+                    OverlayOutput(destination, layout, dem, staging, is_difference=bool(outputs))
                 )
             else:
-                raster = RasterOutput(destination, Layout.like(dem), staging)
+                raster = RasterOutput(destination, layout, staging)
                 outputs.append(cleanup.enter_context(raster))
 
         plan = Plan.empty(dem.ground, seed, resampled(surface, dem) if surface else None)

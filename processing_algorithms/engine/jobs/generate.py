@@ -15,8 +15,12 @@ from ..fractal.terrain import Terrain
 from ..grid import Grid, GroundScale, Window
 from ..rasters import crs
 from ..rasters.dem import Dem
-from ..rasters.output import Destination, Layout, RasterOutput, check_size
+from ..rasters.formats import Destination
+from ..rasters.layout import Layout, check_size
+from ..rasters.output import RasterOutput
+from ..rasters.source import check_grid
 from ..rasters.staging import Staging
+from ..translation import tr
 from ..work import Work
 
 _SKETCH_LEVELS = 8
@@ -30,7 +34,9 @@ def grid_over(extent: Sequence[float], cell: float, wkt: str) -> Grid:
     check_size(across, down)
     # An extent that is a whole number of cells, but for rounding, gets no extra one.
     width, height = (max(math.ceil(cells - 1e-4), 1) for cells in (across, down))
-    return Grid(width, height, (west, cell, 0.0, north, 0.0, -cell), wkt)
+    grid = Grid(width, height, (west, cell, 0.0, north, 0.0, -cell), wkt)
+    check_grid(grid, tr("The output"))
+    return grid
 
 
 def generate_dem(fractal: Fractal, grid: Grid, destination: Destination, work: Work) -> None:

@@ -15,7 +15,7 @@ from ..editing.volumes import Figures, Tally, Volumes, volumes_by_square
 from ..grid import SQUARE, Window
 from ..limits import MAX_PREVIEW_SIDE, WORK_AREA_SIDE
 from ..rasters.dem import Dem
-from ..rasters.output import Layout
+from ..rasters.layout import Layout
 from ..rasters.working import WorkingRaster
 from ..work import Work
 from .edit import resampled

@@ -15,6 +15,7 @@ def gdal_calls(failure: str) -> Iterator[None]:
     """GDAL's exception mode is per thread and differs between hosts, so every use sets it."""
     try:
         with gdal.ExceptionMgr(useExceptions=True), osr.ExceptionMgr(useExceptions=True):
+            gdal.ErrorReset()  # or, on GDAL 3.8, an earlier failure on this thread fails an open
             yield
     except (RuntimeError, OSError) as error:
         raise TerrainError(f"{failure} {getattr(error, 'strerror', None) or error}") from None

@@ -23,7 +23,8 @@ _LARGEST_LATTICE = 181
 def _reference(wkt: str) -> Any:
     """Only its horizontal part, for which PROJ needs no geoid."""
     reference = osr.SpatialReference(wkt)
-    reference.StripVertical()
+    if reference.IsCompound():
+        reference.StripVertical()
     reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return reference
 
@@ -47,6 +48,25 @@ def height_unit(wkt: str) -> Unit | None:
         if not wkt or not (crs := osr.SpatialReference(wkt)).IsCompound():
             return None
         return units.of_size(crs.GetTargetLinearUnits("VERT_CS"), crs.GetAttrValue("VERT_CS|UNIT"))
+
+
+def counts_depths(wkt: str) -> bool:
+    """Whether its third axis points down."""
+    with _understood():
+        if not wkt or not (crs := osr.SpatialReference(wkt)).IsCompound():
+            return False
+        return bool(crs.GetAxisOrientation(None, 2) == osr.OAO_Down)
+
+
+def horizontal(wkt: str) -> str:
+    with _understood():
+        return str(_reference(wkt).ExportToWkt(["FORMAT=WKT2_2019"]))
+
+
+def is_in_degrees(wkt: str) -> bool:
+    with _understood():
+        crs = _reference(wkt)
+        return bool(crs.IsGeographic() and np.isclose(crs.GetAngularUnits(), np.radians(1)))
 
 
 def reprojection(source: str, target: str) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:

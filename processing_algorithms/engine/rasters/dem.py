@@ -1,11 +1,11 @@
-"""Reading a DEM as true heights, with NaN wherever it has none."""
+"""Reading a DEM as true heights, counted upward, with NaN wherever it has none."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,29 +17,15 @@ from ..arrays import Floats
 from ..errors import TerrainError
 from ..grid import Grid, Window
 from ..ground import Ground
-from ..limits import LARGEST_HEIGHT, MAX_SIDE
+from ..limits import LARGEST_HEIGHT, NODATA_MARKERS
 from ..translation import tr
-from ..units import Unit, Units
+from ..units import Units
 from . import crs
 from .calls import gdal_calls
+from .source import DemSource, check_grid, checked_band, open_dataset, within_archive
 
 _TILE_CELLS = 1 << 21
 _TILE_STEP = 256
-_COLOURS = (gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand, gdal.GCI_AlphaBand)
-
-
-@dataclass(frozen=True)
-class DemSource:
-    """A band of a GDAL dataset, with what its user has said about it."""
-
-    uri: str
-    band: int = 1
-    name: str = field(default="", compare=False)
-    open_options: tuple[str, ...] = ()
-    crs: str | None = None  # WKT, in place of the file's
-    nodata_ranges: tuple[tuple[float, float], ...] = ()  # of true heights
-    uses_file_nodata: bool = True
-    z_unit: Unit | None = None
 
 
 class Dem:
@@ -48,27 +34,35 @@ class Dem:
     def __init__(self, source: DemSource) -> None:
         self.source, self.name = source, source.name or os.path.basename(source.uri)
         self._idle: list[Any] = []
+        with self._reading():
+            self.source = replace(source, uri=within_archive(source.uri))
         with self._dataset() as dataset:
-            band = self._checked_band(dataset)
+            band = checked_band(dataset, source.band, self.name)
             transform = dataset.GetGeoTransform(can_return_null=True) or Grid.transform
             wkt = dataset.GetProjection() if source.crs is None else source.crs
-            self.grid = Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform), wkt)
             self.has_point_cells = dataset.GetMetadataItem("AREA_OR_POINT") == "Point"
-            self.nodata = band.GetNoDataValue() if source.uses_file_nodata else None
+            declared_nodata = band.GetNoDataValue()
             self.has_mask = not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
             self.scale, self.offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
             self.has_overviews = band.GetOverviewCount() > 0
             self._block_width = band.GetBlockSize()[0]
             self._stored = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType))
             self.declared_unit = source.z_unit or units.named(band.GetUnitType())
-        if max(self.grid.width, self.grid.height) > MAX_SIDE:
-            raise TerrainError(
-                tr("“{name}” is more than {limit:,} cells across. Clip it first.").format(
-                    name=self.name, limit=MAX_SIDE
-                )
-            )
+            # A BAG, and what is converted from one, declares depths but holds heights.
+            holds_heights = band.GetDescription() == "elevation"
+            size = dataset.RasterXSize, dataset.RasterYSize
+        if holds_heights and crs.counts_depths(wkt):
+            self.declared_unit = self.declared_unit or crs.height_unit(wkt)
+            wkt = crs.horizontal(wkt)
+        self.grid = Grid(*size, tuple(transform), wkt)
+        check_grid(self.grid, self.name)
+        self.nodata = declared_nodata if source.uses_file_nodata else None
+        is_undeclared = declared_nodata is None and not self.has_mask and self._stored.kind != "u"
+        self.assumed_nodata = NODATA_MARKERS if is_undeclared else ()
+        self.markers_met: set[float] = set()  # those of them that have been read so far
         self.dtype = self._exact_type()
-        self.units = Units.of(crs.length_unit(wkt), self.declared_unit or crs.height_unit(wkt))
+        height = self.declared_unit or crs.height_unit(wkt)
+        self.units = Units.of(crs.length_unit(wkt), height, are_depths=crs.counts_depths(wkt))
 
     def __enter__(self) -> Dem:
         return self
@@ -88,8 +82,13 @@ class Dem:
         """Whether the first band of the file, with its nodata value, says all there is to know."""
         is_rounded = self.nodata is not None and LARGEST_HEIGHT <= abs(self.nodata) < 3.402823e38
         return self.source.band == 1 and not (
-            self.has_mask or is_rounded or self.source.nodata_ranges
+            self.has_mask or is_rounded or self.source.nodata_ranges or self.units.are_depths
         )
+
+    def remarks(self) -> list[str]:
+        """What was assumed in reading it so far, for the log."""
+        text = tr("“{name}” declares no nodata value, so its cells of {value:g} count as nodata.")
+        return [text.format(name=self.name, value=value) for value in sorted(self.markers_met)]
 
     def files(self) -> list[str]:
         """Every file that the heights come from, through any depth of virtual rasters."""
@@ -133,6 +132,10 @@ class Dem:
             marker = np.float32(self.nodata) if self._stored == np.float32 else self.nodata
             if not (marker < low or marker > high):
                 np.copyto(heights, np.nan, where=heights == marker)
+        for marker in self.assumed_nodata:
+            if not (marker < low or marker > high) and (is_void := heights == marker).any():
+                self.markers_met.add(marker)
+                np.copyto(heights, np.nan, where=is_void)
         if (self.scale, self.offset) != (1, 0):
             heights[:] = heights * np.float64(self.scale) + self.offset
         for first, last in self.source.nodata_ranges:
@@ -141,11 +144,24 @@ class Dem:
             is_void = (heights >= first - slack * abs(first)) if np.isfinite(first) else True
             is_void &= (heights <= last + slack * abs(last)) if np.isfinite(last) else True
             np.copyto(heights, np.nan, where=is_void)
+        if self.units.are_depths:
+            np.negative(heights, out=heights)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        failure = tr("“{name}” cannot be read:").format(name=self.name)
+        try:
+            with gdal_calls(failure):
+                yield
+        except TerrainError as error:
+            if self.source.has_password and str(error).startswith(failure):
+                raise TerrainError(f"{failure} {tr('Check the address and the login.')}") from None
+            raise
 
     @contextmanager
     def _dataset(self) -> Iterator[Any]:
         """A dataset that no other thread is using."""
-        with gdal_calls(tr("“{name}” cannot be read:").format(name=self.name)):
+        with self._reading():
             try:
                 dataset = self._idle.pop()
             except IndexError:
@@ -154,26 +170,11 @@ class Dem:
             self._idle.append(dataset)
 
     def _open(self) -> Any:
-        flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
-        # Sources shared between a virtual raster's copies would be shared between threads.
-        with gdal.config_options({"VRT_SHARED_SOURCE": "NO"}):
-            dataset = gdal.OpenEx(self.source.uri, flags, open_options=[*self.source.open_options])
+        dataset = open_dataset(self.source)
         self.is_placed_by_points = dataset.GetGCPCount() and not dataset.GetGeoTransform(
             can_return_null=True
         )
         return gdal.AutoCreateWarpedVRT(dataset) if self.is_placed_by_points else dataset
-
-    def _checked_band(self, dataset: Any) -> Any:
-        if not 1 <= self.source.band <= dataset.RasterCount:
-            raise missing_band(self.name, self.source.band, dataset.RasterCount)
-        band = dataset.GetRasterBand(self.source.band)
-        colour = band.GetColorInterpretation()
-        is_picture = (band.DataType in (gdal.GDT_Byte, gdal.GDT_UInt16) and colour in _COLOURS) or (
-            band.DataType == gdal.GDT_Byte and colour == gdal.GCI_PaletteIndex
-        )
-        if is_picture or gdal.DataTypeIsComplex(band.DataType):
-            raise not_elevation(self.name)
-        return band
 
     def _exact_type(self) -> np.dtype[Any]:
         """The smallest float type that holds every height that the band can store."""
@@ -185,17 +186,3 @@ class Dem:
             if (heights.astype(np.float32) == heights).all():
                 return np.dtype(np.float32)
         return np.dtype(np.float64)
-
-
-def missing_band(name: str, band: int, count: int) -> TerrainError:
-    return TerrainError(
-        tr("“{name}” has no band {band}. It has {count}.").format(name=name, band=band, count=count)
-    )
-
-
-def not_elevation(name: str) -> TerrainError:
-    return TerrainError(
-        tr(
-            "“{name}” is a picture, not elevation. Choose a raster whose cells hold heights."
-        ).format(name=name)
-    )

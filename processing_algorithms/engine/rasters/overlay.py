@@ -14,8 +14,11 @@ from ..translation import tr
 from ..work import Work
 from .calls import gdal_calls
 from .dem import Dem
-from .output import NODATA, Destination, Layout
+from .formats import Destination
+from .layout import LOWEST_FLOAT, Layout
 from .staging import PATCH_FOLDER_SUFFIX, Staging, cannot_write
+
+_VOID_RULE = f"<NODATA>{LOWEST_FLOAT!r}</NODATA>"
 
 
 class OverlayOutput:
@@ -27,12 +30,27 @@ class OverlayOutput:
     is_copied = False
 
     def __init__(
-        self, destination: Destination, dem: Dem, staging: Staging, *, is_difference: bool = False
+        self,
+        destination: Destination,
+        layout: Layout,
+        dem: Dem,
+        staging: Staging,
+        *,
+        is_difference: bool = False,
     ) -> None:
-        self._dem, self._layout, self._is_difference = dem, Layout.like(dem), is_difference
+        if (dem.scale, dem.offset) != (1, 0) and not layout.is_nodata_fixed:
+            # Once scaled, a height of the source that is never read here could take its value.
+            layout = replace(layout, nodata=LOWEST_FLOAT)
+        self._dem, self._layout, self._is_difference = dem, layout, is_difference
         self._options = ("TILED=YES", *destination.creation_options)
         self._final = Path(destination.path).resolve()
         self._failure = cannot_write(self._final)
+        if dem.source.has_password:
+            raise TerrainError(
+                tr(
+                    "A .vrt output would hold the login to “{name}”. Save it as a GeoTIFF (.tif)."
+                ).format(name=dem.name)
+            )
         if dem.is_placed_by_points:
             raise TerrainError(
                 tr(
@@ -53,26 +71,28 @@ class OverlayOutput:
         self._written: list[Window] = []
 
     def write(self, window: Window, heights: Floats) -> None:
-        layout = replace(self._layout, grid=self._layout.grid.cropped(window))
+        values = self._layout.stored(heights)
+        if self._layout.is_nodata_taken(values):
+            self._layout = replace(self._layout, nodata=LOWEST_FLOAT)
+        layout = replace(self._layout, grid=self._layout.grid.cropped(window), nodata=LOWEST_FLOAT)
         with gdal_calls(self._failure), layout.create(self._patch(window), *self._options) as patch:
-            patch.GetRasterBand(1).WriteArray(layout.marked(heights))
+            patch.GetRasterBand(1).WriteArray(layout.marked(values))
         self._written.append(window)
 
     def finish(self, work: Work) -> None:
         with gdal_calls(self._failure):
             patches = [
-                _source(self._in_folder(self._patch(window)), 1, window)
+                _source(self._in_folder(self._patch(window)), 1, window, _VOID_RULE)
                 for window in sorted(self._written)
             ]
-            self._write_virtual(self._path, [self._untouched(), *patches])
+            _write_virtual(self._path, self._layout, [self._untouched(), *patches])
 
     def _untouched(self) -> str:
         """The source as true heights. Each rule for nodata needs a virtual raster of its own."""
         dem, window = self._dem, self._dem.grid.window
         stored = [(value - dem.offset) / dem.scale for value, _ in dem.source.nodata_ranges]
-        stored = [round(value, 9) for value in stored] + (
-            [] if dem.nodata is None else [dem.nodata]
-        )
+        stored = [round(value, 9) for value in stored]
+        stored += dem.assumed_nodata if dem.nodata is None else [dem.nodata]
         rules = ["<UseMaskBand>true</UseMaskBand>"] * dem.has_mask
         rules += [f"<NODATA>{value!r}</NODATA>" for value in stored]
         options = "".join(
@@ -87,26 +107,28 @@ class OverlayOutput:
             name = _relative(dem, folder / self._patches.name)
             for step, rule in enumerate(rules):
                 path = self._patches / f"source-{step}.vrt"
-                self._write_virtual(path, [_source(name, band, window, options + rule)])
+                layout = replace(self._layout, nodata=LOWEST_FLOAT)
+                _write_virtual(path, layout, [_source(name, band, window, options + rule)])
                 name, band, options = path.name, 1, ""
-            name, last_rule = self._in_folder(path), f"<NODATA>{NODATA!r}</NODATA>"
+            name, last_rule = self._in_folder(path), _VOID_RULE
         scale, offset = (0, 0) if self._is_difference else (dem.scale, dem.offset)
         if (scale, offset) != (1, 0):
             last_rule += f"<ScaleOffset>{offset!r}</ScaleOffset><ScaleRatio>{scale!r}</ScaleRatio>"
         return _source(name, band, window, options + last_rule)
-
-    def _write_virtual(self, path: Path, sources: list[str]) -> None:
-        with self._layout.create(path, driver="VRT") as dataset:
-            description = dataset.GetMetadata("xml:VRT")[0]
-        # As text, because GDAL would open the sources and rewrite their paths from here.
-        end = "</VRTRasterBand>"
-        path.write_text(description.replace(end, "\n".join([*sources, end])), encoding="utf-8")
 
     def _patch(self, window: Window) -> Path:
         return self._patches / f"{window.top}-{window.left}.tif"
 
     def _in_folder(self, path: Path) -> str:
         return f"{self._patches.name}/{path.name}"
+
+
+def _write_virtual(path: Path, layout: Layout, sources: list[str]) -> None:
+    with layout.create(path, driver="VRT") as dataset:
+        description = dataset.GetMetadata("xml:VRT")[0]
+    # As text, because GDAL would open the sources and rewrite their paths from here.
+    end = "</VRTRasterBand>"
+    path.write_text(description.replace(end, "\n".join([*sources, end])), encoding="utf-8")
 
 
 def _relative(dem: Dem, folder: Path) -> str:

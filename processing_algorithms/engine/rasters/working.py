@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from osgeo import gdal
 from ..arrays import Floats
 from ..grid import SQUARE, Window
 from .calls import gdal_calls
-from .output import Layout
+from .layout import LOWEST_FLOAT, Layout
 from .staging import cannot_write
 
 _LEVELS = SQUARE.bit_length() - 1
@@ -22,6 +23,7 @@ _BLOCK = 128  # a small change rewrites little
 
 class WorkingRaster:
     def __init__(self, path: Path, layout: Layout) -> None:
+        layout = replace(layout, nodata=LOWEST_FLOAT)
         self.path, self._layout = path, layout
         self._failure, self._lock = cannot_write(path), threading.Lock()
         longest = max(layout.grid.width, layout.grid.height)

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from qgis.core import Qgis, QgsProject, QgsProviderRegistry, QgsProviderSublayerDetails
-from qgis.gui import QgisInterface
+from qgis.gui import QgisInterface, QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QAction
@@ -14,6 +14,7 @@ from qgis.PyQt.QtWidgets import QPushButton
 
 from ..processing_algorithms import resources
 from ..processing_algorithms.engine.translation import tr
+from ..processing_algorithms.option_labels import LabelledOptions
 from ..processing_algorithms.requirements import installation_advice
 from .dock.dock import Dock
 from .live.crash_copy import recovered_files
@@ -24,6 +25,8 @@ class Desktop:
     def __init__(self, iface: QgisInterface) -> None:
         self._iface, self.workspace = iface, Workspace(iface)
         self._offers: list[QPushButton] = []  # or Python would collect their slots
+        self._labels = LabelledOptions()
+        QgsGui.processingGuiRegistry().addParameterWidgetFactory(self._labels)
         self.dock = Dock(self.workspace)
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self._action = QAction(resources.icon("terrain_smith"), "Terrain Smith", self.dock)
@@ -42,6 +45,7 @@ class Desktop:
     def remove(self) -> None:
         self.dock.shut_down()
         self.workspace.close()
+        QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self._labels)
         self._iface.rasterMenu().removeAction(self._action)
         self._iface.removeToolBarIcon(self._action)
         self._iface.removeDockWidget(self.dock)

@@ -6,6 +6,7 @@ where shapely or scipy is missing.
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +15,14 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingParameterNumber,
 )
 from qgis.PyQt.QtGui import QIcon
 
 from . import manual, resources
 from .engine.errors import CancelledError, TerrainError
 from .engine.translation import tr
-from .layers.loading import Finisher, LoadedRasters, style_when_loaded
+from .layers.loading import Finisher, ReplacedLayers, style_when_loaded
 from .parameters import Arguments
 from .requirements import installation_advice
 
@@ -36,7 +38,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def __init__(self) -> None:
         super().__init__()
         self._job: Job | TerrainError = TerrainError()
-        self._overwritten = LoadedRasters()
+        self._reopen_layers: Callable[[], object] = lambda: None
         self._to_load: dict[str, QgsProcessingContext.LayerDetails] = {}  # by path
         self._styles: dict[str, Finisher] = {}
 
@@ -67,11 +69,24 @@ class Algorithm(QgsProcessingAlgorithm):
         path = self.parameterAsOutputLayer(arguments.values, name, arguments.context)
         if path:
             self._styles[path] = style
-            self._overwritten.watch(path, arguments.context.project())
         # From QGIS 4 on, a COG is chosen apart from the path. Other formats follow the extension.
         format_of = getattr(self, "parameterAsOutputRasterFormat", lambda *_: "")
         is_cog = path and format_of(arguments.values, name, arguments.context) == "COG"
         return Destination(path, arguments.creation_options(), "COG" if is_cog else "")
+
+    def checkParameterValues(
+        self, parameters: Results, context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        """QGIS would refuse a number typed as 102,5 or 3:1. The job reads and checks those."""
+        checked = {
+            name: value
+            for name, value in parameters.items()
+            if not (
+                isinstance(value, str)
+                and isinstance(self.parameterDefinition(name), QgsProcessingParameterNumber)
+            )
+        }
+        return super().checkParameterValues(checked, context)
 
     def prepareAlgorithm(
         self, parameters: Results, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -81,6 +96,8 @@ class Algorithm(QgsProcessingAlgorithm):
             if advice := installation_advice():
                 raise TerrainError(advice)
             self._job = self.job(Arguments(self, parameters, context))
+            replaced = ReplacedLayers(self._styles, context.project())
+            self._reopen_layers = weakref.finalize(self, replaced.end)  # even if it is never run
         except TerrainError as error:
             # Raised from here, it would reach a script only as "There were errors".
             self._job = error
@@ -103,11 +120,14 @@ class Algorithm(QgsProcessingAlgorithm):
         except CancelledError:
             return {}
         except TerrainError as error:
-            raise QgsProcessingException(str(error)) from None
+            reason = str(error)
         except MemoryError:
-            raise QgsProcessingException(
-                tr("The computer ran out of memory. Close other programs, or work on a part.")
-            ) from None
+            reason = tr("The computer ran out of memory. Close other programs, or work on a part.")
+        finally:
+            del job
+            self._reopen_layers()
+        # Out here it carries no traceback, which would keep the job's layers and files open.
+        raise QgsProcessingException(reason)
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -117,5 +137,4 @@ class Algorithm(QgsProcessingAlgorithm):
             context.addLayerToLoadOnCompletion(path, details)
         for path, style in self._styles.items():
             style_when_loaded(path, context, style)
-        self._overwritten.refresh(context.project())
         return {}

@@ -17,10 +17,11 @@ from qgis.core import (
 )
 
 from .algorithm import Algorithm, Job
-from .engine.editing.settings import SETTINGS
+from .engine.editing.settings import CLOSED_LINES, SETTINGS
 from .engine.errors import TerrainError
+from .engine.setting import Setting
 from .engine.translation import tr
-from .engine.units import HEIGHT_UNITS, Z_UNIT
+from .engine.units import EDITS_Z_UNIT, HEIGHT_UNITS, Z_UNIT
 from .layers.loading import files_of
 from .layers.styles import style_as_difference, style_as_relief
 from .parameters import (
@@ -33,6 +34,14 @@ from .parameters import (
 )
 
 _SEED = replace(SEED, default=0, help=tr("For the two fractal targets."), is_advanced=True)
+_NODATA = Setting(
+    "NODATA",
+    tr("Nodata value"),
+    tr("The output’s. Not set, it is the source’s, unless a height takes that."),
+    minimum=-3.4028234663852886e38,
+    maximum=3.4028234663852886e38,
+    is_advanced=True,
+)
 
 
 class EditDem(Algorithm):
@@ -67,8 +76,7 @@ class EditDem(Algorithm):
             advanced(
                 QgsProcessingParameterRasterLayer("SURFACE", tr("Surface to copy"), optional=True)
             ),
-            parameter_for(_SEED),
-            parameter_for(Z_UNIT),
+            *map(parameter_for, (CLOSED_LINES, _SEED, Z_UNIT, EDITS_Z_UNIT, _NODATA)),
             creation_options_parameter(),
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Edited DEM")),
             QgsProcessingParameterRasterDestination("DIFFERENCE", tr("Difference"), **optional),
@@ -100,13 +108,19 @@ class EditDem(Algorithm):
     def job(self, arguments: Arguments) -> Job:
         from .layers.edit_reader import EditReader
         from .layers.edit_run import EditRun
+        from .layers.features import check_is_only_layer
         from .layers.rasters import RasterSnapshot
-        from .layers.report import ReportOutput
+        from .layers.vector_output import VectorOutput
 
         values, context = arguments.values, arguments.context
         features = self.parameterAsSource(values, "EDITS", context)
         if features is None:
             raise TerrainError(self.invalidSourceError(values, "EDITS"))
+        edit_layer, report = arguments.layer_of_source("EDITS"), None
+        check_is_only_layer(edit_layer)
+        # QGIS's own check is slow, and refusing a feature in it corrupts Python's frames.
+        invalid_shapes = features.invalidGeometryCheck()
+        features.setInvalidGeometryCheck(Qgis.InvalidGeometryCheck.NoCheck)
         overrides = {
             setting.name: value.asExpression()
             for setting in SETTINGS
@@ -114,16 +128,20 @@ class EditDem(Algorithm):
         }
         reader = EditReader(
             features.fields(),
-            features.sourceCrs(),
+            edit_layer.crs3D() if edit_layer else features.sourceCrs(),
             context.transformContext(),
             defaults={s.name: arguments.value(s) for s in SETTINGS if s.name not in overrides},
             overrides=overrides,
             expression_context=self.createExpressionContext(values, context, features),
-            checker=features,
+            invalid_shapes=invalid_shapes,
+            closed_lines_are_areas=arguments.value(CLOSED_LINES) == "areas",
+            z_unit=HEIGHT_UNITS.get(arguments.value(EDITS_Z_UNIT)),
         )
         z_unit = HEIGHT_UNITS.get(arguments.value(Z_UNIT))
         difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
-        edit_layer, report = arguments.layer_of_source("EDITS"), arguments.raw("REPORT")
+        if target := arguments.raw("REPORT"):
+            report = VectorOutput(self, values, "REPORT", str(target), context)
+            report.check_is_not(edit_layer)
         run = EditRun(
             dem=RasterSnapshot(arguments.raster("INPUT"), arguments.band(), z_unit),
             surface=RasterSnapshot(arguments.raster("SURFACE"))
@@ -133,8 +151,9 @@ class EditDem(Algorithm):
             reader=reader,
             feature_files=files_of(edit_layer),
             seed=int(arguments.value(_SEED)),
+            nodata=arguments.value(_NODATA),
             output=self.destination(arguments, "OUTPUT", style_as_relief),
             difference=difference if difference.path else None,
-            report=ReportOutput(self, values, context, str(report), edit_layer) if report else None,
+            report=report,
         )
         return run.run

@@ -31,6 +31,7 @@ from .engine.limits import MAX_SEED
 from .engine.setting import Setting
 from .engine.translation import tr
 
+LABELLED_OPTIONS = "terrainsmith_options"  # the widget that the desktop registers
 SEED = Setting(
     "SEED",
     tr("Seed"),
@@ -50,11 +51,8 @@ def parameter_for(setting: Setting) -> QgsProcessingParameterDefinition:
             defaultValue=setting.default,
             usesStaticStrings=True,
         )
-        wrapper = {
-            "class": f"{__package__}.option_labels.LabelledOptions",
-            "labels": setting.options,
-        }
-        parameter.setMetadata({"widget_wrapper": wrapper})
+        wrapper = {"widget_type": LABELLED_OPTIONS}
+        parameter.setMetadata({"widget_wrapper": wrapper, "labels": dict(setting.options)})
     else:
         kinds = Qgis.ProcessingNumberParameterType
         parameter = QgsProcessingParameterNumber(

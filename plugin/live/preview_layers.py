@@ -17,17 +17,11 @@ from qgis.PyQt.QtXml import QDomDocument, QDomElement
 from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers import styles
-from ...processing_algorithms.layers.loading import below_vectors
+from ...processing_algorithms.layers.loading import BLANK_RASTER, below_vectors, write_source
 from .connections import Connections
 from .worker import Update
 
 HEIGHTS, SHADING, CHANGES = ROLES = "preview", "preview shading", "preview changes"
-# What a saved project has in place of a working file, so that QGIS does not report it missing.
-_BLANK = (
-    '<VRTDataset rasterXSize="1" rasterYSize="1"><GeoTransform>0,1,0,1,0,-1</GeoTransform>'
-    '<VRTRasterBand dataType="Float32" band="1"><NoDataValue>0</NoDataValue></VRTRasterBand>'
-    "</VRTDataset>"
-)
 _SETTLING_TIME = 150  # in milliseconds
 _RESTYLING_SHARE = 0.1  # by which a range must outgrow its colours before they are stretched
 
@@ -153,4 +147,4 @@ class PreviewLayers(QObject):
 
     def _blank_out(self, layer: QgsMapLayer, element: QDomElement, _: QDomDocument) -> None:
         if layer.customProperty(styles.ROLE_PROPERTY) in ROLES:
-            element.firstChildElement("datasource").firstChild().setNodeValue(_BLANK)
+            write_source(element, BLANK_RASTER)

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from qgis.core import QgsFeature
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
@@ -168,13 +167,13 @@ class Worker(QObject):
             by_reader.setdefault(id(reader), (reader, []))[1].append(feature)
         tables, faults = [Edits.of([])], dict[int, str]()
         for reader, features in by_reader.values():
-            reading = reader.read(features, preview.plan.ground.grid, work)
-            senseless = reading.edits.faults(has_surface=preview.plan.surface is not None)
-            tables.append(reading.edits.take(~np.isin(reading.edits.id, [*senseless])))
+            has_surface = preview.plan.surface is not None
+            reading = reader.read(features, preview.dem, work, has_surface=has_surface)
+            tables.append(reading.edits)
             left_out = {
                 k: EXPLANATIONS[why] for k, why in reading.left_out.items() if why in EXPLANATIONS
             }
-            faults |= left_out | reading.faults | senseless
+            faults |= left_out | reading.faults
         preview.revise(Edits.stacked(tables), [*request.features], work)
         self._faults = {
             k: why for k, why in self._faults.items() if k not in request.features

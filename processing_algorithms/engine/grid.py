@@ -117,6 +117,12 @@ class Grid:
     def window(self) -> Window:
         return Window(0, 0, self.width, self.height)
 
+    @property
+    def cell_size(self) -> float:
+        """The side of a square of a cell's area, in the CRS's units."""
+        _, a, b, _, c, d = self.transform
+        return float(abs(a * d - b * c) ** 0.5)
+
     def to_map(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         east, a, b, north, c, d = self.transform
         return east + a * x + b * y, north + c * x + d * y

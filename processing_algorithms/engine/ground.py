@@ -22,6 +22,7 @@ class Ground:
     # A new array for any window, NaN at nodata and beyond the grid. Safe on any thread.
     read: Callable[[Window], Floats]
     z_factor: float = 1.0  # length units in one height unit
+    sign: int = 1  # -1 where the user gives and gets levels as depths
 
     def cells(self, cols: Ints, rows: Ints) -> Floats:
         """The heights of single cells, NaN beyond the grid."""

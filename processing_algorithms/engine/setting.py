@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import typed_numbers
 from .errors import TerrainError
 from .limits import MAX_NUMBER
 from .translation import tr
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_READERS = {": 1": typed_numbers.run_per_rise, "%": typed_numbers.percent}  # by unit
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,10 @@ class Setting:
         )
 
     def _number(self, value: object) -> float:
-        if isinstance(value, str) and _NUMBER.fullmatch(value):
-            value = float(value)
+        if isinstance(value, str):
+            value = _READERS.get(self.unit, typed_numbers.number)(value)
         if isinstance(value, bool) or not isinstance(value, int | float):
-            raise TerrainError(
-                tr(
-                    "“{text}” is not a plain number. Write it with a decimal point and "
-                    "without units or thousands separators, like 1250.5."
-                ).format(text=value)
-            )
+            raise typed_numbers.not_a_number(value)
         if not math.isfinite(value):
             raise TerrainError(tr("{value} is not a finite number.").format(value=value))
         if not self.minimum <= value <= self.maximum:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from .setting import Setting
@@ -12,6 +13,10 @@ class Unit(NamedTuple):
     symbol: str
     metres: float  # 0 if unknown
     label: str
+
+    def per(self, other: Unit) -> float:
+        """How many of the other it is; 1 if either is unknown."""
+        return self.metres / other.metres if self.metres and other.metres else 1.0
 
 
 UNKNOWN = Unit("", 0, tr("Map units"))
@@ -35,6 +40,13 @@ Z_UNIT = Setting(
         **{n: unit.label for n, unit in HEIGHT_UNITS.items()},
     },
     is_advanced=True,
+)
+EDITS_Z_UNIT = replace(
+    Z_UNIT,
+    name="EDITS_Z_UNIT",
+    label=tr("Unit of the edits’ Z"),
+    help=tr("The unit of the vertices’ Z. Otherwise it is their CRS’s, or the DEM’s."),
+    options={**Z_UNIT.options, "auto": tr("As the edits declare")},
 )
 _SPELLINGS = {
     "foot": "feet",
@@ -83,7 +95,7 @@ class Units(NamedTuple):
 
     @property
     def z_factor(self) -> float:
-        return self.height.metres / self.length.metres if self.length.metres else 1.0
+        return self.height.per(self.length)
 
     @property
     def volume_symbol(self) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import shapely
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsExpression,
@@ -16,7 +17,6 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsFields,
-    QgsProcessingFeatureSource,
     QgsVariantUtils,
 )
 
@@ -24,13 +24,16 @@ from ..engine.arrays import Bools, Objects
 from ..engine.editing.edits import Edits
 from ..engine.editing.settings import ORDER, SETTINGS, SWITCH_FIELD, parse_switch
 from ..engine.errors import TerrainError
-from ..engine.grid import Grid
 from ..engine.limits import MAX_FEATURES, MAX_VERTICES
+from ..engine.rasters.dem import Dem
 from ..engine.translation import tr
+from ..engine.units import Unit
 from ..engine.work import Work
 from .fields import field_index
-from .geometries import Placement, repaired
+from .geometries import Placement
+from .repairs import enclosed, faces_kept, repaired
 from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
+from .vertex_z import convert_z
 
 _Source = tuple[list[Any], str]  # a value for each feature, and what a message calls them
 
@@ -42,6 +45,7 @@ class Reading:
     edits: Edits
     faults: dict[int, str]  # what is wrong
     left_out: dict[int, str]  # why a feature that is not at fault is no edit
+    is_mixed: bool  # whether there are at least two of areas, lines and points
 
 
 @dataclass
@@ -54,10 +58,14 @@ class EditReader:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # by setting name
     overrides: Mapping[str, str] = field(default_factory=dict)  # expressions, by setting name
     expression_context: QgsExpressionContext = field(default_factory=QgsExpressionContext)
-    # Has the last word on features whose geometry is invalid; without it they are all repaired.
-    checker: QgsProcessingFeatureSource | None = None
+    invalid_shapes: Qgis.InvalidGeometryCheck = Qgis.InvalidGeometryCheck.NoCheck  # are repaired
+    closed_lines_are_areas: bool = False
+    z_unit: Unit | None = None
 
-    def read(self, features: Iterable[QgsFeature], grid: Grid, work: Work) -> Reading:
+    def read(
+        self, features: Iterable[QgsFeature], dem: Dem, work: Work, *, has_surface: bool
+    ) -> Reading:
+        self._check_places_match(dem)
         faults: dict[int, str] = {}
         ids, wkb, rows, overridden = self._gather(features, faults, work)
         switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, True, ids, faults)
@@ -72,10 +80,33 @@ class EditReader:
             for setting in (*SETTINGS, ORDER)
         }
         is_on = np.full(len(ids), switches, bool)
-        shapes, left_out = self._shapes(ids, wkb, is_on, grid, faults)
+        placement = Placement(self.crs, dem.grid, self.transform_context)
+        shapes = placement.parsed(wkb)
+        is_mixed = len({*shapely.get_dimensions(shapes).tolist()} - {-1}) > 1
+        shapes, left_out = self._placed(ids, shapes, is_on, placement, faults)
         edits = Edits.of(shapes, id=ids, **columns)
         faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
-        return Reading(edits.take(~np.isin(edits.id, [*faults, *left_out])), faults, left_out)
+        edits = edits.take(~np.isin(edits.id, [*faults, *left_out]))
+        faults |= edits.faults(has_surface=has_surface)
+        faults |= convert_z(edits, self.crs, self.z_unit, dem)
+        return Reading(edits.take(~np.isin(edits.id, [*faults])), faults, left_out, is_mixed)
+
+    def _check_places_match(self, dem: Dem) -> None:
+        """Without a CRS, degrees would be taken for lengths in the unit of the heights."""
+        west, south, east, north = dem.grid.extent()
+        cell = dem.grid.cell_size
+        fits_the_globe = (
+            west >= -180 - cell and east <= 360 + cell and max(-south, north) <= 90 + cell
+        )
+        is_in_degrees = cell < (0.1 if self.crs.isGeographic() else 0.005) or east - west >= 360
+        is_in_lengths = self.crs.isValid() and not self.crs.isGeographic()
+        if not dem.grid.crs and fits_the_globe and is_in_degrees and not is_in_lengths:
+            raise TerrainError(
+                tr(
+                    "“{name}” has no CRS, and its cells of {cell:.3g} seem to be in degrees, so "
+                    "widths and volumes would be wrong. Set its CRS, for instance to EPSG:4326."
+                ).format(name=dem.name, cell=cell)
+            )
 
     def _gather(
         self, features: Iterable[QgsFeature], faults: dict[int, str], work: Work
@@ -127,13 +158,16 @@ class EditReader:
             name=self.fields[index].name()
         )
 
-    def _shapes(
-        self, ids: list[int], wkb: list[bytes], is_on: Bools, grid: Grid, faults: dict[int, str]
+    def _placed(
+        self,
+        ids: list[int],
+        shapes: Objects,
+        is_on: Bools,
+        placement: Placement,
+        faults: dict[int, str],
     ) -> tuple[Objects, dict[int, str]]:
         """The shapes in the DEM's CRS, and by id why some are left out."""
         left_out = {ids[row]: SWITCHED_OFF for row in np.flatnonzero(~is_on)}
-        placement = Placement(self.crs, grid, self.transform_context)
-        shapes = placement.parsed(wkb)
 
         def leave_out_missing(reason: str) -> None:
             for row in np.flatnonzero(shapely.is_missing(shapes)):
@@ -147,13 +181,19 @@ class EditReader:
             faults[ids[row]] = tr("Its coordinates are not finite numbers.")
             shapes[row] = None
 
+        if self.closed_lines_are_areas:
+            shapes = enclosed(shapes)
         is_invalid = ~shapely.is_valid(shapes) & ~shapely.is_missing(shapes)
-        if self.checker is not None and is_invalid.any():
-            request = QgsFeatureRequest().setFilterFids(
-                [ids[row] for row in np.flatnonzero(is_invalid)]
-            )
-            allowed = [feature.id() for feature in self.checker.getFeatures(request)]
-            shapes[is_invalid & ~np.isin(ids, allowed)] = None
+        for row in np.flatnonzero(is_invalid).tolist():
+            if (mesh := faces_kept(shapes[row])) is not None:
+                shapes[row] = mesh
+            elif self.invalid_shapes == Qgis.InvalidGeometryCheck.SkipInvalid:
+                shapes[row] = None
+            elif self.invalid_shapes == Qgis.InvalidGeometryCheck.AbortOnInvalid:
+                faults[ids[row]] = tr(
+                    "It has an invalid geometry: {reason}. Repair it with Fix Geometries, or "
+                    "change “Invalid features filtering” in the Processing options."
+                ).format(reason=shapely.is_valid_reason(shapes[row]))
         _repair(shapes, is_invalid)
         leave_out_missing(INVALID)
         moved = placement.moved(shapes)

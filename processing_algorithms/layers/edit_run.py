@@ -10,7 +10,6 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsFeatureRequest,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
@@ -24,11 +23,12 @@ from ..engine.rasters.staging import Staging
 from ..engine.translation import tr
 from ..engine.work import Work
 from .edit_reader import EditReader, check_limits
+from .features import all_features
 from .rasters import RasterSnapshot
-from .report import ReportOutput
+from .report import report_fields, report_rows
 from .statuses import EXPLANATIONS, OFF_DEM, statuses_of
+from .vector_output import Schema, VectorOutput
 
-_UNCHECKED = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
 _FEATURES_NAMED = 5
 
 
@@ -40,9 +40,10 @@ class EditRun:
     feature_files: Sequence[str]
     reader: EditReader
     seed: int
+    nodata: float | None
     output: Destination
     difference: Destination | None
-    report: ReportOutput | None
+    report: VectorOutput | None
 
     def run(
         self, work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -61,14 +62,18 @@ class EditRun:
                 tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")
             )
         with ExitStack() as cleanup:
-            dem = cleanup.enter_context(self.dem.opened(work))
-            surface = cleanup.enter_context(self.surface.opened(work)) if self.surface else None
+            log = feedback.pushWarning
+            dem = cleanup.enter_context(self.dem.opened(work, log))
+            surface = (
+                cleanup.enter_context(self.surface.opened(work, log)) if self.surface else None
+            )
             rasters = (raster.files for raster in (dem, surface) if raster)
             staging = cleanup.enter_context(Staging(*rasters, lambda: self.feature_files))
             if self.report:
-                self.report.reserve(staging)
+                self.report.reserve(staging, cleanup)
             feedback.pushInfo(str(dem.units))
-            reading = self.reader.read(self._all_features(), dem.grid, work)
+            with self._all_features() as features:
+                reading = self.reader.read(features, dem, work, has_surface=surface is not None)
             try:
                 if reading.faults:
                     raise BadEditsError(reading.faults)
@@ -83,6 +88,7 @@ class EditRun:
                     difference=self.difference,
                     surface=surface,
                     seed=self.seed,
+                    nodata=self.nodata,
                     tallies=self.report is not None,
                 )
             except BadEditsError as error:
@@ -94,13 +100,12 @@ class EditRun:
             if self.difference:
                 results["DIFFERENCE"] = self.difference.path
             if self.report and result.tally:
-                figures = result.tally.figures()
-                if not self.report.is_staged:
-                    work.check()
-                    work = Work()  # it replaces the old table at once, so there is no way back
-                results["REPORT"] = self.report.write(
-                    self.features, self._all_features(), figures, statuses, context, work
-                )
+                kind = Qgis.WkbType.Unknown if reading.is_mixed else self.features.wkbType()
+                fields = report_fields(self.features.fields())
+                with self._all_features() as features:
+                    rows = report_rows(features, result.tally.figures(), statuses)
+                    schema = Schema(fields, kind, self.features.sourceCrs())
+                    results["REPORT"] = self.report.write(schema, rows, context, work)
             work.check()
             staging.publish()
 
@@ -118,8 +123,7 @@ class EditRun:
         return {**results, "CUT_VOLUME": cut, "FILL_VOLUME": fill, "NET_VOLUME": net}
 
     def _all_features(self) -> Any:
-        """Validity is checked afterwards for all at once, which is much faster."""
-        return self.features.getFeatures(QgsFeatureRequest(), _UNCHECKED)
+        return all_features(self.features, next(iter(self.feature_files), ""))
 
     def _name_faults(self, faults: Mapping[int, str]) -> str:
         lines = [

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+import shapely.affinity
 from qgis.core import (
     Qgis,
     QgsAbstractGeometry,
@@ -15,6 +16,7 @@ from qgis.core import (
     QgsCoordinateTransformContext,
     QgsCsException,
     QgsGeometry,
+    QgsGeometryCollection,
     QgsLineString,
     QgsPolygon,
     QgsRectangle,
@@ -23,8 +25,9 @@ from qgis.core import (
 )
 
 from ..engine.arrays import Floats, Objects, objects
-from ..engine.editing.edges import paths_of, single_parts
+from ..engine.editing.edges import paths_of
 from ..engine.grid import Grid
+from ..engine.rasters.crs import is_in_degrees
 
 _TOLERANCE = 2e-4  # in cells, by which straight edges may stray from a curve
 _MOST_PIECES = 2000  # that one edge is cut into
@@ -45,23 +48,24 @@ class Placement:
     def __init__(
         self, crs: QgsCoordinateReferenceSystem, grid: Grid, context: QgsCoordinateTransformContext
     ) -> None:
-        _, a, b, _, c, d = grid.transform
-        self._tolerance = self._own_tolerance = _TOLERANCE * abs(a * d - b * c) ** 0.5
+        self._tolerance = self._own_tolerance = _TOLERANCE * grid.cell_size
         self._transform = QgsCoordinateTransform(
             crs.horizontalCrs(),
             QgsCoordinateReferenceSystem.fromWkt(grid.crs).horizontalCrs(),
             context,
         )
         self._is_moved = self._transform.isValid() and not self._transform.isShortCircuited()
+        self._longitudes = grid.extent()[::2] if grid.crs and is_in_degrees(grid.crs) else None
         self._nearby = None
         if self._is_moved:
             to_own = QgsUnitTypes.fromUnitToUnitFactor
             self._own_tolerance *= to_own(
                 self._transform.destinationCrs().mapUnits(), crs.mapUnits()
             )
-            self._nearby = self._around(
-                grid, _NEARBY * to_own(Qgis.DistanceUnit.Meters, crs.mapUnits())
-            )
+            self._margin = _NEARBY * to_own(Qgis.DistanceUnit.Meters, crs.mapUnits())
+            # Past the antimeridian a box in one CRS is no box in another.
+            if not self._longitudes or max(map(abs, self._longitudes)) < 180:
+                self._nearby = self._around(grid, self._margin)
 
     def parsed(self, wkb: Sequence[bytes]) -> Objects:
         """Curves become edges. None stands for a geometry that is missing or empty."""
@@ -76,7 +80,17 @@ class Placement:
         return shapes
 
     def moved(self, shapes: Objects) -> Objects:
-        """Long edges get vertices so that they can bend. A shape far from the DEM becomes None."""
+        """In the DEM's CRS and at its longitudes. A shape far from the DEM may become None."""
+        # Lengths that are mistaken for degrees must not be wrapped onto the DEM.
+        is_astray = (np.abs(shapely.bounds(shapes)) > 720).any(axis=1) & (not self._is_moved)
+        shapes = self._reprojected(shapes)
+        if not self._longitudes:
+            return shapes
+        wrapped = _wrapped(shapes, *self._longitudes)
+        return np.where(is_astray, shapes, wrapped) if is_astray.any() else wrapped
+
+    def _reprojected(self, shapes: Objects) -> Objects:
+        """Long edges get vertices so that they can bend."""
         if not self._is_moved or not len(shapes):
             return shapes
         shapes = shapes.copy()
@@ -88,7 +102,12 @@ class Placement:
         longest = self._longest_straight(shapes[rows])
         bent = np.isfinite(longest)
         shapes[rows[bent]] = shapely.segmentize(shapes[rows[bent]], longest[bent])
-        shapes = shapely.transform(shapes, self._moved_points, include_z=True)
+        if self._longitudes and self._nearby is None:
+            shapes = shapely.transform(
+                shapely.segmentize(shapes, self._margin), self._unwrapped, include_z=True
+            )
+        else:
+            shapes = shapely.transform(shapes, self._moved_points, include_z=True)
         shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
         return shapes
 
@@ -110,13 +129,15 @@ class Placement:
         tolerance = QgsAbstractGeometry.SegmentationToleranceType.MaximumDifference
         geometry = QgsGeometry(geometry.constGet().segmentize(self._own_tolerance, tolerance))
         geometry.get().dropMValue()
-        if QgsWkbTypes.flatType(geometry.wkbType()) in _FACETED_TYPES:
-            # QGIS calls a mesh one part, so its faces are taken from its vertices.
-            faces = geometry.constGet().coordinateSequence()
-            rings = ([QgsLineString(ring) for ring in face] for face in faces)
-            polygons = [QgsGeometry(QgsPolygon(outer, holes)) for outer, *holes in rings]
-            geometry = QgsGeometry.collectGeometry(polygons)
+        geometry = _with_plain_faces(geometry)
         return (geometry.makeValid() if mend else geometry).asWkb().data() or None
+
+    def _unwrapped(self, points: Floats) -> Floats:
+        """Moved, without the leap of 360° that would tear a shape at the antimeridian."""
+        moved = self._moved_points(points)
+        is_placed = np.isfinite(moved[:, 0])
+        moved[is_placed, 0] = np.unwrap(moved[is_placed, 0], 350, period=360)
+        return moved
 
     def _moved_points(self, points: Floats) -> Floats:
         """Heights stay as they are. A point that cannot be moved becomes infinite."""
@@ -157,17 +178,35 @@ class Placement:
         return longest
 
 
-def repaired(shape: Any) -> Any:
-    """Valid, with parts that overlap merged. None if a polygon has no area at all."""
-    parts = single_parts(objects([shape]))
-    is_area = shapely.get_dimensions(parts) == 2
-    pieces = single_parts(shapely.make_valid(parts[is_area]))
-    area = shapely.union_all(pieces[shapely.get_dimensions(pieces) == 2])
-    rest = shapely.make_valid(parts[~is_area])
-    if not len(rest):
-        return None if area.is_empty else area
-    if area.is_empty and len(set(shapely.get_type_id(rest))) == 1:
-        return (
-            shapely.multilinestrings if shapely.get_dimensions(rest[0]) else shapely.multipoints
-        )(rest)
-    return shapely.geometrycollections([*shapely.get_parts(area), *rest])
+def _with_plain_faces(geometry: QgsGeometry) -> QgsGeometry:
+    """QGIS calls a mesh one part, so its faces are taken from its vertices."""
+    kind = QgsWkbTypes.flatType(geometry.wkbType())
+    if kind == Qgis.WkbType.GeometryCollection:
+        collection = QgsGeometryCollection()
+        for part in map(_with_plain_faces, geometry.asGeometryCollection()):
+            collection.addGeometry(part.constGet().clone())
+        return QgsGeometry(collection)
+    if kind not in _FACETED_TYPES:
+        return geometry
+    rings = (
+        [QgsLineString(ring) for ring in face] for face in geometry.constGet().coordinateSequence()
+    )
+    return QgsGeometry.collectGeometry(
+        [QgsGeometry(QgsPolygon(outer, holes)) for outer, *holes in rings]
+    )
+
+
+def _wrapped(shapes: Objects, west: float, east: float) -> Objects:
+    """Each shape at those of its places, 360° apart, that meet a range of longitudes."""
+    left, _, right, _ = shapely.bounds(shapes).T
+    first, last = np.floor((west - right) / 360) + 1, np.ceil((east - left) / 360) - 1
+    # What meets it nowhere may still be near enough for its transition.
+    nearest = np.round((west + east - left - right) / 720)
+    first, last = np.where(first > last, nearest, [first, last])
+    rows = np.flatnonzero((np.abs(first) + np.abs(last) > 0) & (last - first < 3))
+    shapes = shapes.copy() if len(rows) else shapes
+    for row in rows.tolist():
+        turns = range(int(first[row]), int(last[row]) + 1)
+        copies = [shapely.affinity.translate(shapes[row], 360 * turn) for turn in turns]
+        shapes[row] = copies[0] if len(copies) == 1 else shapely.geometrycollections(copies)
+    return shapes

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
     QgsLayerTree,
     QgsLayerTreeGroup,
     QgsMapLayer,
@@ -19,8 +20,18 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtXml import QDomElement
+
+from ..engine.rasters import staging
 
 Finisher = Callable[[QgsRasterLayer], None]
+# What a layer shows while it has no file, so that QGIS does not report one missing.
+BLANK_RASTER = (
+    '<VRTDataset rasterXSize="1" rasterYSize="1"><GeoTransform>0,1,0,1,0,-1</GeoTransform>'
+    '<VRTRasterBand dataType="Float32" band="1"><NoDataValue>0</NoDataValue></VRTRasterBand>'
+    "</VRTDataset>"
+)
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -64,28 +75,56 @@ def files_of(layer: QgsMapLayer | None) -> list[str]:
     return [path, *(metadata.sidecarFilesForUri(path) if layer.providerType() == "ogr" else [])]
 
 
-class LoadedRasters:
-    """The project's layers that show files about to be replaced."""
+class ReplacedLayers(QObject):
+    """The project's layers that show files about to be replaced. It lives on their thread."""
 
-    def __init__(self) -> None:
-        self._ids: list[str] = []
+    _ended = pyqtSignal()
 
-    def watch(self, path: str, project: QgsProject | None) -> None:
-        for layer in project.mapLayers().values() if project else ():
-            if (
-                isinstance(layer, QgsRasterLayer)
-                and Path(path_of(layer)).resolve() == Path(path).resolve()
-            ):
+    def __init__(self, paths: Iterable[str], project: QgsProject | None) -> None:
+        """Where a layer locks its file, as on Windows, it lets go until `end` is called."""
+        super().__init__()
+        self._project, self._layers = project, dict[str, _Shown]()
+        files = {Path(path).resolve() for path in paths}
+        for layer in [*project.mapLayers().values()] if project else ():
+            if isinstance(layer, QgsRasterLayer) and Path(path_of(layer)).resolve() in files:
+                is_own = layer.crs() != layer.dataProvider().crs()
+                self._layers[layer.id()] = _Shown(layer.source(), layer.crs() if is_own else None)
                 # Closing the old file later would write its statistics beside the new one.
                 layer.dataProvider().reloadData()
-                self._ids.append(layer.id())
+                if staging.is_locked(Path(path_of(layer))):
+                    layer.setDataSource(BLANK_RASTER, layer.name(), "gdal")
+        self._ended.connect(self._reopen)
+        if project and self._layers:
+            self.setParent(project)  # which keeps it until it has reopened them
+            project.writeMapLayer.connect(self._write_true_source)
 
-    def refresh(self, project: QgsProject | None) -> None:
-        for layer in filter(None, map(project.mapLayer, self._ids) if project else ()):
-            crs, is_own = layer.crs(), layer.crs() != layer.dataProvider().crs()
-            layer.dataProvider().reloadData()
-            # Only a new provider forgets the old statistics and size.
-            layer.setDataSource(layer.source(), layer.name(), layer.providerType())
-            if is_own:
-                layer.setCrs(crs)
-            layer.triggerRepaint()
+    def end(self) -> None:
+        """From any thread, however the job ended."""
+        if self._layers and not sip.isdeleted(self):
+            self._ended.emit()
+
+    @pyqtSlot()
+    def _reopen(self) -> None:
+        for id_, (source, own_crs) in self._layers.items():
+            if self._project and (layer := self._project.mapLayer(id_)):
+                # Only a new provider forgets the old statistics and size.
+                layer.dataProvider().reloadData()
+                layer.setDataSource(source, layer.name(), "gdal")
+                layer.setCrs(layer.dataProvider().crs() if own_crs is None else own_crs)
+                layer.triggerRepaint()
+        self._layers = {}
+        self.deleteLater()
+
+    def _write_true_source(self, layer: QgsMapLayer, element: QDomElement, _: object) -> None:
+        if self._project and (shown := self._layers.get(layer.id())):
+            write_source(element, self._project.writePath(shown.source))
+
+
+class _Shown(NamedTuple):
+    source: str
+    own_crs: QgsCoordinateReferenceSystem | None
+
+
+def write_source(element: QDomElement, source: str) -> None:
+    """Changes the source of a layer that is being saved."""
+    element.firstChildElement("datasource").firstChild().setNodeValue(source)

@@ -20,7 +20,7 @@ SQUARE = placed(shapely.box(10, 10, 30, 30))
     [
         ({"ts_height": [1.0, None]}, "needs a height"),
         ({"ts_height": [1.0, np.inf]}, "ts_height.*not a finite"),
-        ({"ts_height": ["1", "1,250"]}, "ts_height.*“1,250” is not a plain number"),
+        ({"ts_height": ["1", "1,250"]}, "ts_height.*“1,250” could be 1250 or 1.250"),
         ({"ts_height": ["1", "12 m"]}, "ts_height.*“12 m” is not a plain number"),
         ({"ts_width": [1.0, -2.0]}, "ts_width.*-2 is out of range"),
         ({"ts_cut": [1.0, 0.0]}, "ts_cut.*0 is out of range"),

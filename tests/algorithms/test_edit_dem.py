@@ -95,7 +95,7 @@ def test_invalid_geometries_follow_the_processing_setting(dem):
         context.setInvalidGeometryCheck(check)
         return edit(dem, edits, HEIGHT=0, WIDTH=0, context=context)
 
-    with pytest.raises(QgsProcessingException, match=r"Feature \(1\).*invalid geometry"):
+    with pytest.raises(QgsProcessingException, match=r"Feature 1.*invalid geometry"):
         edit_checking(Qgis.InvalidGeometryCheck.AbortOnInvalid)
     assert (edit_checking(Qgis.InvalidGeometryCheck.SkipInvalid) == 0).sum() == 100
     assert (edit_checking(Qgis.InvalidGeometryCheck.NoCheck) == 0).sum() == 100 + 800

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ..arrays import Floats, Ints, Objects, Table, Texts, objects
 from ..translation import tr
@@ -57,14 +56,10 @@ class Edits(Table):
 
     def faults(self, *, has_surface: bool) -> dict[int, str]:
         """Why each edit that makes no sense does not, by id."""
-        lacks_z = self.target == "vertex_z"
-        z, rows = shapely.get_coordinates(self.geometry[lacks_z], include_z=True, return_index=True)
-        lacks_z[lacks_z] = np.bincount(rows, ~np.isfinite(z[:, 2]), lacks_z.sum()) > 0
         checks = {
             tr("The target “{target}” needs a height. Give it one, as HEIGHT or in ts_height."): (
                 np.isnan(self.height) & np.isin(self.target, TARGETS_NEEDING_HEIGHT)
             ),
-            tr("The target “{target}” needs a Z value at every vertex."): lacks_z,
             tr("The target “{target}” needs a raster to copy. Choose one as the SURFACE."): (
                 (self.target == "surface") & (not has_surface)
             ),

@@ -160,6 +160,14 @@ ORDER = Setting(
     maximum=1e18,
     field_name="ts_order",
 )
+CLOSED_LINES = Setting(
+    "CLOSED_LINES",
+    tr("Closed lines"),
+    tr("CAD drawings outline areas with closed lines."),
+    default="lines",
+    options={"lines": tr("Are lines"), "areas": tr("Are the areas that they enclose")},
+    is_advanced=True,
+)
 SWITCH_FIELD = "ts_on"
 DEFAULT_WIDTH_IN_CELLS = 5
 

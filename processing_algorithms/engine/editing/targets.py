@@ -27,6 +27,7 @@ def resolve(works: Earthworks, survey: Survey) -> None:
     works.status = np.where(is_near, 0, int(Status.OFF_THE_DEM))
     ignores_height = np.isin(works.target, TARGETS_IGNORING_HEIGHT)
     works.level = np.where(ignores_height, 0, np.nan_to_num(works.height))
+    works.level[works.target == "level"] *= survey.ground.sign
     works.surface[:], works.spill_share[:] = None, 1
     works.rim, works.has_uneven_rim[:] = works.edges.copy(), False
 

@@ -79,7 +79,7 @@ class Tally:
     def figures(self, rows: Ints | slice = slice(None)) -> dict[int, Figures]:
         """By id."""
         works = self._works
-        level = works.level.astype(object)
+        level = (works.level * self._ground.sign).astype(object)
         level[~(np.isin(works.target, FLAT_TARGETS) & works.is_applied)] = None
         net = self.fill - self.cut
         columns = level, self.cut, self.fill, net, self.area, self.cut_depth, self.fill_depth

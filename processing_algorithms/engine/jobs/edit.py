@@ -54,8 +54,7 @@ def resampled(surface: Dem, dem: Dem) -> Surface:
     theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
     if theirs is None:  # on a grid like the DEM's, its heights are taken to be like the DEM's too
         theirs = (dem if surface.units.length == dem.units.length else surface).units.height
-    ours = dem.units.height
-    factor = theirs.metres / ours.metres if theirs.metres and ours.metres else 1
+    factor = theirs.per(dem.units.height)
 
     def sample(x: Floats, y: Floats) -> Floats:
         return (
@@ -84,8 +83,6 @@ def edit_dem(
     tallies: bool = False,
 ) -> EditResult:
     """Writes the outputs into the staging, for the caller to publish."""
-    if faults := edits.faults(has_surface=surface is not None):
-        raise BadEditsError(faults)
     with ExitStack() as cleanup:
         outputs: list[RasterOutput | OverlayOutput] = []
         for destination in filter(None, (output, difference)):

@@ -39,8 +39,8 @@ class Preview:
     """For one thread. A cancelled step loses nothing: what is left to write stays marked."""
 
     def __init__(self, dem: Dem, surface: Dem | None, area: Window, folder: Path) -> None:
-        self.area, self._folder = area, folder
-        self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))
+        self.dem, self.area, self._folder = dem, area, folder
+        self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))  # never depths
         self.plan = Plan.empty(dem.ground, 0, resampled(surface, dem) if surface else None)
         self.heights = WorkingRaster(folder / "preview.tif", self._layout)
         self.changes: WorkingRaster | None = None

@@ -19,3 +19,19 @@ def gdal_calls(failure: str) -> Iterator[None]:
             yield
     except (RuntimeError, OSError) as error:
         raise TerrainError(f"{failure} {getattr(error, 'strerror', None) or error}") from None
+
+
+@contextmanager
+def gdal_failures() -> Iterator[list[str]]:
+    """What GDAL reports on this thread to a caller, such as QGIS, that carries on regardless."""
+    failures: list[str] = []
+
+    def keep(severity: int, _: int, text: str) -> None:
+        if severity >= gdal.CE_Failure:
+            failures.append(text)
+
+    gdal.PushErrorHandler(keep)
+    try:
+        yield failures
+    finally:
+        gdal.PopErrorHandler()

@@ -75,7 +75,8 @@ class Dem:
 
     @cached_property
     def ground(self) -> Ground:
-        return Ground(self.grid, crs.ground_scale(self.grid), self.read, self.units.z_factor)
+        scale = crs.ground_scale(self.grid)
+        return Ground(self.grid, scale, self.read, self.units.z_factor, self.units.sign)
 
     @property
     def is_plain(self) -> bool:

@@ -117,12 +117,16 @@ def cut_off(name: str, detail: str = "") -> TerrainError:
     return TerrainError(f"{text.format(name=name)} {detail}".strip())
 
 
-def several_layers(name: str, layers: list[str]) -> TerrainError:
+def several_layers(name: str, layers: list[str], suffix: str = "") -> TerrainError:
+    """`suffix` is what joins a layer's name to the path, if anything does."""
+    advice = tr("Or end the path with {suffix}").format(suffix=suffix + layers[0]) if suffix else ""
     return TerrainError(
         tr(
             "“{name}” holds several layers: {layers}. Add the one that you mean to the project "
-            "and choose it, or name it in the path."
-        ).format(name=name, layers=", ".join(layers))
+            "and choose it. {advice}"
+        )
+        .format(name=name, layers=", ".join(layers), advice=advice)
+        .strip()
     )
 
 

@@ -17,7 +17,7 @@ from ..processing_algorithms.engine.translation import tr
 from ..processing_algorithms.option_labels import LabelledOptions
 from ..processing_algorithms.requirements import installation_advice
 from .dock.dock import Dock
-from .live.crash_copy import recovered_files
+from .live.storage.crash_copy import recovered_files
 from .live.workspace import Workspace
 
 

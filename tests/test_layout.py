@@ -14,7 +14,7 @@ LAYERS = [
     (f"{ENGINE}/jobs/*.py", {"numpy"}),
     ("processing_algorithms/layers/*.py", {"numpy", "shapely", "qgis"}),
     ("processing_algorithms/*.py", {"qgis", "processing"}),
-    ("plugin/live/*.py", {"numpy", "qgis"}),
+    ("plugin/live/**/*.py", {"numpy", "qgis"}),
     ("plugin/view3d/*.py", {"numpy", "qgis"}),
     ("plugin/dock/*.py", {"qgis", "processing"}),
     ("plugin/*.py", {"qgis"}),

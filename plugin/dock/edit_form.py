@@ -14,7 +14,7 @@ from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, T
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
-from ..live.edit_layers import FIRST_TARGET
+from ..live.design.edit_layers import FIRST_TARGET
 from ..live.measures import height_at, visible_width
 from ..live.workspace import Workspace
 from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button

@@ -22,7 +22,7 @@ from qgis.PyQt.QtWidgets import QAbstractItemView, QListView
 
 from ...processing_algorithms.engine.editing.settings import ORDER, SWITCH_FIELD, TARGET
 from ...processing_algorithms.engine.translation import tr
-from ..live.edit_set import Edit
+from ..live.design.edit_set import Edit
 from ..live.workspace import Workspace
 
 _ICONS = {

@@ -30,8 +30,8 @@ from ...processing_algorithms.engine.limits import MAX_SEED
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.fractal_dem import DEFAULT_SIDE, parse_corners
 from ...processing_algorithms.requirements import installation_advice
-from ..live.folders import unused_name
-from ..live.project_files import folder_for_new_files
+from ..live.storage.folders import unused_name
+from ..live.storage.project_files import folder_for_new_files
 from ..live.tasks import RasterTask
 from ..live.workspace import Workspace
 from .controls import Amount, Choice, Rows, narrowable, row, tool_button

@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.units import Units
 from ..live.export import export_parameters
-from ..live.folders import unused_name
+from ..live.storage.folders import unused_name
 from ..live.tasks import RasterTask
 from ..live.workspace import Workspace
 from .controls import Rows, note, row, tool_button

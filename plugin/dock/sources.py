@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QWidget
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.units import Z_UNIT
 from ...processing_algorithms.layers.styles import ROLE_PROPERTY
-from ..live.edit_layers import with_companions
+from ..live.design.edit_layers import with_companions
 from ..live.workspace import Workspace
 from .controls import Choice, Rows, narrowable, row, tool_button
 

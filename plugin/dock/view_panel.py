@@ -36,7 +36,7 @@ class ViewPanel(QWidget):
         self._workspace = workspace
         self._view: Any = None
         self.roaming: Any = None
-        self._once_staged: Callable[[], None] | None = None
+        self._once_ready: Callable[[], None] | None = None
         self._route: QgsReferencedGeometry | None = None
         rows, self._controls = Rows(self, margin=6), dict[str, Choice | Amount]()
         for setting in LOOK:
@@ -120,14 +120,14 @@ class ViewPanel(QWidget):
                 from ..view3d.view import View
             except ModuleNotFoundError:
                 raise TerrainError(tr("This QGIS was built without 3D views.")) from None
-            self._once_staged = None
+            self._once_ready = None
             self._view = View(self._workspace, self._look())
-            self._view.staged.connect(self._follow_stage)
+            self._view.terrain_changed.connect(self._follow_terrain)
             self._view.destroyed.connect(
                 lambda: sip.isdeleted(self) or self._walk.setChecked(False)
             )
             self._workspace.remember(view=self._look())
-            self._follow_stage()
+            self._follow_terrain()
         return self._view
 
     def _look(self) -> dict[str, Any]:
@@ -158,18 +158,18 @@ class ViewPanel(QWidget):
             if open_canvas(self._workspace.iface) is not None:
                 self.open()
 
-    def _follow_stage(self) -> None:
+    def _follow_terrain(self) -> None:
         if (view := self.view) is None:
             return
         if self._is_roaming():
-            self.roaming.stage = view.stage
+            self.roaming.terrain = view.terrain
         for widget in (self._controls["FOG"], self._switches["SKY"]):
             widget.setEnabled(view.has_atmosphere)
         self._reason.setText(
             tr("Sky and fog are off: this version of QGIS draws its 3D view differently.")
         )
         self._reason.setVisible(not view.has_atmosphere)
-        if view.stage is not None and (roam := self._once_staged):
+        if view.terrain is not None and (roam := self._once_ready):
             with self._workspace.reporting():
                 roam()
 
@@ -177,18 +177,18 @@ class ViewPanel(QWidget):
         return self.roaming is not None and not sip.isdeleted(self.roaming)
 
     def _stop_roaming(self) -> None:
-        self._once_staged = None
+        self._once_ready = None
         if self._is_roaming():
             self.roaming.stop()
 
     def _roam(self, kind: Any, *details: object) -> None:
         self._stop_roaming()
         view = self._opened()
-        if view.stage is None:
-            self._once_staged = partial(self._roam, kind, *details)
+        if view.terrain is None:
+            self._once_ready = partial(self._roam, kind, *details)
             return
         view.bring_forward()
-        self.roaming = kind(view.canvas, view.stage, *details)
+        self.roaming = kind(view.canvas, view.terrain, *details)
         self.roaming.ended.connect(self._end_roaming)
         self.roaming.play()
 
@@ -210,7 +210,7 @@ class ViewPanel(QWidget):
             from ..view3d.roaming import Walk
 
             self._roam(Walk)
-        self._walk.setChecked(self._is_roaming() or self._once_staged is not None)
+        self._walk.setChecked(self._is_roaming() or self._once_ready is not None)
 
     def _take_route(self, line: QgsGeometry) -> None:
         self._stop_roaming()

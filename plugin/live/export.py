@@ -11,7 +11,7 @@ from ...processing_algorithms.engine.editing.settings import SETTINGS
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.loading import files_of
-from .edit_layers import edit_fields, write_table
+from .design.edit_layers import edit_fields, write_table
 from .workspace import Workspace
 
 

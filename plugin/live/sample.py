@@ -6,7 +6,7 @@ from qgis.core import QgsProject
 from qgis.gui import QgisInterface
 
 from ...processing_algorithms.resources import ROOT
-from .folders import profile_folder
+from .storage.folders import profile_folder
 
 
 def open_sample(iface: QgisInterface) -> None:

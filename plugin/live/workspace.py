@@ -27,16 +27,16 @@ from ...processing_algorithms.engine.units import HEIGHT_UNITS
 from ...processing_algorithms.layers.loading import path_of
 from ...processing_algorithms.requirements import installation_advice
 from .connections import Connections
-from .crash_copy import CrashCopy
-from .edit_layers import OWN_PROPERTY, new_edit_layer
-from .edit_set import EditSet
-from .folders import unused_name
-from .project_files import bring_to_project, folder_for_new_files
-from .stored import Stored
+from .design.edit_layers import OWN_PROPERTY, new_edit_layer
+from .design.edit_set import EditSet
+from .storage.crash_copy import CrashCopy
+from .storage.folders import unused_name
+from .storage.project_files import bring_to_project, folder_for_new_files
+from .storage.stored import Stored
 
 if TYPE_CHECKING:
     from ...processing_algorithms.layers.rasters import DemSummary, RasterSnapshot
-    from .session import Session
+    from .preview.session import Session
 
 
 class Workspace(QObject):
@@ -145,7 +145,7 @@ class Workspace(QObject):
     def start(self) -> Session:
         if self.session is None:
             dem, rasters = self._required_dem(), self._rasters()
-            from .session import Session
+            from .preview.session import Session
 
             if not self.stored.work_centre:
                 self.remember(work_centre=self.view_centre())

@@ -17,7 +17,7 @@ from qgis.PyQt.QtCore import QElapsedTimer, QEvent, QObject, QPoint, Qt, QTimer,
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
 from .canvas import give_keyboard_to_picture, view_window
-from .stage import Stage
+from .terrain import SceneTerrain
 
 EYE_HEIGHT = 1.7  # in metres
 _FRAME = 30  # in milliseconds
@@ -36,10 +36,10 @@ class _Roaming(QObject):
 
     ended = pyqtSignal()
 
-    def __init__(self, canvas: Any, stage: Stage) -> None:
+    def __init__(self, canvas: Any, terrain: SceneTerrain) -> None:
         super().__init__(canvas)
-        self._canvas, self.stage = canvas, stage
-        self._ground = stage.high
+        self._canvas, self.terrain = canvas, terrain
+        self._ground = terrain.high
         self._clock = QElapsedTimer()
         self._timer = QTimer(self, interval=_FRAME, timeout=self._tick)
 
@@ -64,9 +64,9 @@ class _Roaming(QObject):
 
     def _look(self, x: float, y: float, metres_up: float, heading: float, pitch: float) -> None:
         """From above the ground, toward a compass heading. Pitch is 0 downward and 90 level."""
-        if (ground := self.stage.height_at(x, y)) is not None:  # over nodata, the last one serves
+        if (ground := self.terrain.height_at(x, y)) is not None:  # over nodata, the last one serves
             self._ground = ground
-        up = metres_up * self.stage.metre
+        up = metres_up * self.terrain.metre
         z = self._ground * self._canvas.mapSettings().terrainSettings().verticalScale() + up
         ahead = max(2 * up, _NEAREST_TARGET)
         level = ahead * math.sin(math.radians(pitch))
@@ -81,8 +81,8 @@ class _Roaming(QObject):
 class Walk(_Roaming):
     """QGIS's own walk mode does not follow the ground."""
 
-    def __init__(self, canvas: Any, stage: Stage) -> None:
-        super().__init__(canvas, stage)
+    def __init__(self, canvas: Any, terrain: SceneTerrain) -> None:
+        super().__init__(canvas, terrain)
         camera = canvas.cameraController()
         self._x, self._y = camera.lookingAtMapPoint().x(), camera.lookingAtMapPoint().y()
         self._heading, self._pitch = -camera.yaw(), 87.0
@@ -105,13 +105,13 @@ class Walk(_Roaming):
             return sum(way for key, way in keys.items() if key in self._held)
 
         # On a coarse DEM, a person's pace would show no movement at all.
-        pace = max(5 * self.stage.metre, 3 * self.stage.cell) * (
+        pace = max(5 * self.terrain.metre, 3 * self.terrain.cell) * (
             5 if _KEY.Key_Shift in self._held else 1
         )
         self._heading += held(_CLOCKWISE) * _TURNING * seconds
         sin, cos = math.sin(math.radians(self._heading)), math.cos(math.radians(self._heading))
         forward, rightward = held(_FORWARD) * pace * seconds, held(_RIGHTWARD) * pace * seconds
-        box = self.stage.extent.buffered(-self.stage.cell)
+        box = self.terrain.extent.buffered(-self.terrain.cell)
         self._x = min(
             max(self._x + forward * sin + rightward * cos, box.xMinimum()), box.xMaximum()
         )
@@ -150,16 +150,18 @@ class Flight(_Roaming):
     """Along a line, looking ahead and a little down."""
 
     def __init__(
-        self, canvas: Any, stage: Stage, route: QgsReferencedGeometry, metres_up: float
+        self, canvas: Any, terrain: SceneTerrain, route: QgsReferencedGeometry, metres_up: float
     ) -> None:
         if not route.length() > 0:
             raise TerrainError(tr("That line has no length. Select another, or draw a route."))
-        super().__init__(canvas, stage)
+        super().__init__(canvas, terrain)
         self._route, self.metres_up, self.flown = QgsGeometry(route), metres_up, 0.0
-        self._route.transform(QgsCoordinateTransform(route.crs(), stage.crs, QgsProject.instance()))
+        self._route.transform(
+            QgsCoordinateTransform(route.crs(), terrain.crs, QgsProject.instance())
+        )
 
     def advance(self, seconds: float) -> None:
-        length, up = self._route.length(), self.metres_up * self.stage.metre
+        length, up = self._route.length(), self.metres_up * self.terrain.metre
         self.flown = min(self.flown + max(up, length / 120) * seconds, length)
         # Steering by points behind and ahead rounds the corners.
         behind, here, ahead = (

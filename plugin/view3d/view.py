@@ -16,9 +16,9 @@ from ..live.workspace import Workspace
 from . import light, tiles
 from .atmosphere import set_atmosphere
 from .canvas import make_safe_to_close, new_canvas, open_canvas, view_window
-from .glance import Glance
 from .look import VIEW_NAME
-from .stage import Stage
+from .overhead import OverheadLook
+from .terrain import SceneTerrain
 
 _TICK = 20  # in milliseconds
 _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wait for a drag to end
@@ -39,7 +39,7 @@ class View(QObject):
     it is only noted, and a timer does it once the scene is idle.
     """
 
-    staged = pyqtSignal()
+    terrain_changed = pyqtSignal()
 
     def __init__(self, workspace: Workspace, look: Mapping[str, Any]) -> None:
         _preview_if_needed(workspace)
@@ -48,7 +48,7 @@ class View(QObject):
         super().__init__(self.canvas)
         make_safe_to_close(self.canvas)
         self._workspace, self._look, self._applied = workspace, dict(look), dict(look)
-        self.stage: Stage | None = None
+        self.terrain: SceneTerrain | None = None
         self.has_atmosphere, self.is_closed = True, False
         self.patched = self.rebuilt = 0  # how many tiles, and how many times
         self._source: tuple[str, str, int] | None = None
@@ -61,7 +61,7 @@ class View(QObject):
             QElapsedTimer(),
             QTimer(self, interval=_TICK, timeout=self._catch_up),
         )
-        self._glance = Glance(self.canvas)
+        self._overhead = OverheadLook(self.canvas)
         self._connections = Connections()
         self._connections.link(self._follow_edit, workspace.updated)
         self._connections.link(self._timer.start, workspace.changed)
@@ -89,13 +89,13 @@ class View(QObject):
 
     def frame(self) -> None:
         """Looks at the whole DEM from the south-south-west."""
-        if (stage := self.stage) is not None:
+        if (terrain := self.terrain) is not None:
             z_scale, middle = (
-                stage.true_z_scale * self._applied["EXAGGERATION"],
-                stage.extent.center(),
+                terrain.true_z_scale * self._applied["EXAGGERATION"],
+                terrain.extent.center(),
             )
-            size = max(stage.size, 1.5 * (stage.high - stage.low) * z_scale)
-            z = (0.65 * stage.low + 0.35 * stage.high) * z_scale - 0.04 * size
+            size = max(terrain.size, 1.5 * (terrain.high - terrain.low) * z_scale)
+            z = (0.65 * terrain.low + 0.35 * terrain.high) * z_scale - 0.04 * size
             target = QgsVector3D(middle.x(), middle.y(), z)
             self.canvas.cameraController().setLookingAtMapPoint(target, 1.24 * size, 66, -20)
 
@@ -113,9 +113,9 @@ class View(QObject):
         self._make_terrain_load()
 
     def patch(self, boxes: list[QgsRectangle]) -> None:
-        if self.stage is not None:
+        if self.terrain is not None:
             self._reload()
-            self.patched += tiles.patch(self.canvas.scene(), boxes, self.stage.block)
+            self.patched += tiles.patch(self.canvas.scene(), boxes, self.terrain.block)
 
     def _retire(self) -> None:
         self.is_closed = True
@@ -127,19 +127,19 @@ class View(QObject):
 
     def _reload(self) -> None:
         forget_cached_blocks()  # QGIS reads tiles through a dataset that it keeps open
-        if self.stage is not None:
-            self.stage.reload()
+        if self.terrain is not None:
+            self.terrain.reload()
 
     def _make_terrain_load(self) -> None:
-        if self.stage is not None:
-            self._glance.begin_if_needed(self.stage, self._applied["EXAGGERATION"])
+        if self.terrain is not None:
+            self._overhead.begin_if_needed(self.terrain, self._applied["EXAGGERATION"])
             self._timer.start()
 
     def _follow_edit(self, boxes: list[QgsRectangle]) -> None:
         session = self._workspace.session
-        if self.stage is not None and boxes and session and session.latest:
-            self._to_patch += map(self.stage.in_scene, boxes)
-            self._needs_rebuild |= self.stage.is_reprojected or session.latest.moves_voids
+        if self.terrain is not None and boxes and session and session.latest:
+            self._to_patch += map(self.terrain.in_scene, boxes)
+            self._needs_rebuild |= self.terrain.is_reprojected or session.latest.moves_voids
             self._needs_texture = True
             self._since_edit.start()
         self._timer.start()
@@ -150,9 +150,9 @@ class View(QObject):
         changed = {name for name, value in self._look.items() if value != self._applied[name]}
         if layer is None:
             self.close()
-        elif self._glance.is_under_way:
+        elif self._overhead.is_under_way:
             if is_idle:
-                self._glance.end_if_due()
+                self._overhead.end_if_due()
         elif workspace.session is not None and workspace.session.layers.heights is None:
             self._timer.stop()  # until the preview is prepared
         elif (layer.id(), layer.source(), band) != self._source:
@@ -166,12 +166,12 @@ class View(QObject):
             self._patch_pending(is_idle=is_idle)
         elif not (self._needs_rebuild or self._needs_texture or self._to_patch_again or changed):
             self._timer.stop()
-        elif is_idle and self._since_edit.hasExpired(_PAUSE) and self.stage is not None:
+        elif is_idle and self._since_edit.hasExpired(_PAUSE) and self.terrain is not None:
             if self._needs_rebuild:
                 self.rebuild()
             else:
                 self._needs_texture = False
-                self.stage.relief_layers[0].triggerRepaint()
+                self.terrain.relief_layers[0].triggerRepaint()
 
     def _patch_pending(self, *, is_idle: bool) -> None:
         boxes, self._to_patch = self._to_patch, []
@@ -194,29 +194,29 @@ class View(QObject):
         if workspace.session is None and band != 1:  # QGIS makes terrain of the first band only
             self.close()
         elif workspace.session is None or layer is workspace.session.layers.heights:
-            self._restage(layer, band)
+            self._replace_terrain(layer, band)
 
-    def _restage(self, layer: Any, band: int) -> None:
-        settings, old = self.canvas.mapSettings(), self.stage
+    def _replace_terrain(self, layer: Any, band: int) -> None:
+        settings, old = self.canvas.mapSettings(), self.terrain
         self._source = layer.id(), layer.source(), band
         self._to_patch, self._to_patch_again = [], []
         self._needs_rebuild = self._needs_texture = False
         with self._workspace.reporting():
-            self.stage = Stage(layer, band, self._workspace.summary())
-            settings.setCrs(self.stage.crs)
-            settings.setExtent(self.stage.extent)
+            self.terrain = SceneTerrain(layer, band, self._workspace.summary())
+            settings.setCrs(self.terrain.crs)
+            settings.setExtent(self.terrain.extent)
             settings.setBackgroundColor(QColor(214, 227, 240))
             self._apply(set(self._look))
-            if not self._is_framed or (old is not None and old.extent != self.stage.extent):
+            if not self._is_framed or (old is not None and old.extent != self.terrain.extent):
                 self._is_framed = True
                 self.frame()
             self._make_terrain_load()
-            self.staged.emit()
+            self.terrain_changed.emit()
 
     def _apply(self, changed: set[str]) -> None:
-        look, settings, stage = self._look, self.canvas.mapSettings(), self.stage
+        look, settings, terrain = self._look, self.canvas.mapSettings(), self.terrain
         stretch, self._applied = look["EXAGGERATION"] / self._applied["EXAGGERATION"], look
-        if stage is None:
+        if terrain is None:
             return
         if stretch != 1:  # the ground must not rise or sink out of sight
             camera = self.canvas.cameraController()
@@ -224,22 +224,24 @@ class View(QObject):
             target.setZ(target.z() * stretch)
             camera.setLookingAtMapPoint(target, camera.distance(), camera.pitch(), camera.yaw())
         if "SHADOWS" in changed:
-            light.set_shadows(settings, is_on=look["SHADOWS"], distance=2.5 * stage.size)
+            light.set_shadows(settings, is_on=look["SHADOWS"], distance=2.5 * terrain.size)
             changed = set(look)
         sun = light.toward_sun(look["SUN_DIRECTION"], look["SUN_HEIGHT"])
         if changed & {"SUN_DIRECTION", "SUN_HEIGHT"}:
             light.set_sun(settings, sun)
         if changed & {"SUN_DIRECTION", "SUN_HEIGHT", "SKY", "FOG"}:
-            density, scene = look["FOG"] / 100 * 1.2 / stage.size, self.canvas.scene()
+            density, scene = look["FOG"] / 100 * 1.2 / terrain.size, self.canvas.scene()
             self.has_atmosphere = set_atmosphere(scene, sky=look["SKY"], density=density, sun=sun)
         if "TEXTURE" in changed:
             self._drape()
         if changed & _RESHAPING:
-            settings.setTerrainSettings(stage.terrain(look["EXAGGERATION"], look["SCREEN_ERROR"]))
+            settings.setTerrainSettings(
+                terrain.settings(look["EXAGGERATION"], look["SCREEN_ERROR"])
+            )
         settings.setShowTerrainTilesInfo(look["TILES"])
 
     def _drape(self) -> None:
-        if self.stage is not None:
+        if self.terrain is not None:
             on_map = self._workspace.iface.mapCanvas().layers()
             is_map = self._applied["TEXTURE"] == "map"
-            self.canvas.mapSettings().setLayers(on_map if is_map else self.stage.relief_layers)
+            self.canvas.mapSettings().setLayers(on_map if is_map else self.terrain.relief_layers)

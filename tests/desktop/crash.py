@@ -10,7 +10,7 @@ from qgis.utils import iface
 from support.arrays import hills
 from support.files import write_dem
 from support.user import User, pause
-from terrain_smith.plugin.live.folders import previews_folder
+from terrain_smith.plugin.live.storage.folders import previews_folder
 
 step, folder = sys.argv[1], Path(sys.argv[2])
 user = User()

@@ -13,7 +13,7 @@ from qgis.utils import iface
 from support.arrays import hills
 from support.files import EAST, NORTH, write_dem
 from support.user import messages, pause
-from terrain_smith.plugin.live.folders import previews_folder, profile_folder
+from terrain_smith.plugin.live.storage.folders import previews_folder, profile_folder
 
 
 @pytest.fixture

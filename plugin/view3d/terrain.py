@@ -28,7 +28,7 @@ _TEXTURE_SIZE = 256
 _STAND_IN_CRS = "EPSG:3857"  # a scene without one is blank
 
 
-class Stage:
+class SceneTerrain:
     """Its layers are private copies, so the user's keep their styles and their resampling."""
 
     def __init__(self, layer: QgsRasterLayer, band: int, summary: DemSummary) -> None:
@@ -70,7 +70,7 @@ class Stage:
     def in_scene(self, box: QgsRectangle) -> QgsRectangle:
         return self._from_dem.transformBoundingBox(box) if self.is_reprojected else box
 
-    def terrain(self, exaggeration: float, screen_error: float) -> Any:
+    def settings(self, exaggeration: float, screen_error: float) -> Any:
         z_scale, terrain = self.true_z_scale * exaggeration, QgsDemTerrainSettings()
         terrain.setLayer(self._heights)
         terrain.setVerticalScale(z_scale)

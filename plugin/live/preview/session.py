@@ -16,15 +16,15 @@ from qgis.core import (
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...processing_algorithms.engine.editing.volumes import Figures
-from ...processing_algorithms.engine.folders import HeldFolder
-from ...processing_algorithms.engine.jobs.preview import work_area
-from ...processing_algorithms.layers.edit_reader import EditReader
-from ...processing_algorithms.layers.rasters import RasterSnapshot
-from .connections import Connections
-from .edit_set import Edit, EditSet, defaults_of
-from .folders import held_folder, previews_folder
-from .preview_layers import PreviewLayers
+from ....processing_algorithms.engine.editing.volumes import Figures
+from ....processing_algorithms.engine.folders import HeldFolder
+from ....processing_algorithms.engine.jobs.preview import work_area
+from ....processing_algorithms.layers.edit_reader import EditReader
+from ....processing_algorithms.layers.rasters import RasterSnapshot
+from ..connections import Connections
+from ..design.edit_set import Edit, EditSet, defaults_of
+from ..storage.folders import held_folder, previews_folder
+from .layers import PreviewLayers
 from .worker import Update, Worker
 
 

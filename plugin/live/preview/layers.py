@@ -14,11 +14,11 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
-from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers import styles
-from ...processing_algorithms.layers.loading import BLANK_RASTER, below_vectors, write_source
-from .connections import Connections
+from ....processing_algorithms.engine.rasters.working import forget_cached_blocks
+from ....processing_algorithms.engine.translation import tr
+from ....processing_algorithms.layers import styles
+from ....processing_algorithms.layers.loading import BLANK_RASTER, below_vectors, write_source
+from ..connections import Connections
 from .worker import Update
 
 HEIGHTS, SHADING, CHANGES = ROLES = "preview", "preview shading", "preview changes"

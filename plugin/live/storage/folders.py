@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QStandardPaths
 
-from ...processing_algorithms.engine.folders import HeldFolder
+from ....processing_algorithms.engine.folders import HeldFolder
 
 
 def profile_folder(name: str) -> Path:

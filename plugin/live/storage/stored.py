@@ -8,8 +8,8 @@ from typing import Any
 
 from qgis.core import QgsProject
 
-from ...processing_algorithms.engine.errors import TerrainError
-from ...processing_algorithms.engine.translation import tr
+from ....processing_algorithms.engine.errors import TerrainError
+from ....processing_algorithms.engine.translation import tr
 
 FORMAT_VERSION = 1
 _SCOPE, _KEY = "TerrainSmith", "workspace"

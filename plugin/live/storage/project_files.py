@@ -12,9 +12,9 @@ from qgis.core import (
     QgsProviderRegistry,
 )
 
-from ...processing_algorithms.engine.folders import can_write_in
-from ...processing_algorithms.layers.loading import path_of
-from ...processing_algorithms.resources import ROOT
+from ....processing_algorithms.engine.folders import can_write_in
+from ....processing_algorithms.layers.loading import path_of
+from ....processing_algorithms.resources import ROOT
 from .folders import profile_folder, unused_name
 
 

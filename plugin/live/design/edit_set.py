@@ -20,18 +20,18 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ...processing_algorithms.engine.editing.settings import (
+from ....processing_algorithms.engine.editing.settings import (
     HEIGHT,
     ORDER,
     SWITCH_FIELD,
     TARGET,
     parse_switch,
 )
-from ...processing_algorithms.engine.errors import TerrainError
-from ...processing_algorithms.engine.setting import Setting
-from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.fields import field_index, plain_name
-from .connections import Connections
+from ....processing_algorithms.engine.errors import TerrainError
+from ....processing_algorithms.engine.setting import Setting
+from ....processing_algorithms.engine.translation import tr
+from ....processing_algorithms.layers.fields import field_index, plain_name
+from ..connections import Connections
 from .edit_layers import FIRST_TARGET, OWN_PROPERTY, edit_fields
 
 _SLOTS = 4

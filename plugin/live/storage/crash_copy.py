@@ -12,10 +12,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ...processing_algorithms.engine.folders import HeldFolder
-from ...processing_algorithms.engine.translation import tr
-from .edit_layers import write_table
-from .edit_set import EditSet, by_age
+from ....processing_algorithms.engine.folders import HeldFolder
+from ....processing_algorithms.engine.translation import tr
+from ..design.edit_layers import write_table
+from ..design.edit_set import EditSet, by_age
 from .folders import held_folder, profile_folder, unused_name
 
 _COPY_NAME = "unsaved.gpkg"

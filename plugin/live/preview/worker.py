@@ -13,16 +13,16 @@ from typing import Any
 from qgis.core import QgsFeature
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...processing_algorithms.engine.editing.edits import Edits
-from ...processing_algorithms.engine.editing.volumes import Volumes
-from ...processing_algorithms.engine.errors import CancelledError, TerrainError
-from ...processing_algorithms.engine.grid import Window
-from ...processing_algorithms.engine.jobs.preview import Preview
-from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.engine.work import Work
-from ...processing_algorithms.layers.edit_reader import EditReader
-from ...processing_algorithms.layers.rasters import RasterSnapshot
-from ...processing_algorithms.layers.statuses import EXPLANATIONS, statuses_of
+from ....processing_algorithms.engine.editing.edits import Edits
+from ....processing_algorithms.engine.editing.volumes import Volumes
+from ....processing_algorithms.engine.errors import CancelledError, TerrainError
+from ....processing_algorithms.engine.grid import Window
+from ....processing_algorithms.engine.jobs.preview import Preview
+from ....processing_algorithms.engine.translation import tr
+from ....processing_algorithms.engine.work import Work
+from ....processing_algorithms.layers.edit_reader import EditReader
+from ....processing_algorithms.layers.rasters import RasterSnapshot
+from ....processing_algorithms.layers.statuses import EXPLANATIONS, statuses_of
 
 # Newer changes cancel work only once it has run this long, or a drag would never show anything.
 _PATIENCE = 0.2

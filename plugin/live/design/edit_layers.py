@@ -24,19 +24,19 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ...processing_algorithms.engine.editing.settings import (
+from ....processing_algorithms.engine.editing.settings import (
     ORDER,
     SETTINGS,
     SWITCH_FIELD,
     TARGET,
 )
-from ...processing_algorithms.engine.errors import TerrainError
-from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.loading import path_of
+from ....processing_algorithms.engine.errors import TerrainError
+from ....processing_algorithms.engine.translation import tr
+from ....processing_algorithms.layers.loading import path_of
 from .edit_style import style_edits
 
 if TYPE_CHECKING:
-    from ...processing_algorithms.layers.rasters import DemSummary
+    from ....processing_algorithms.layers.rasters import DemSummary
 
 OWN_PROPERTY = "terrain_smith/own"
 FIRST_TARGET = "mean"  # needs nothing typed

@@ -19,10 +19,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS, SWITCH_FIELD
+from ....processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS, SWITCH_FIELD
 
 if TYPE_CHECKING:
-    from ...processing_algorithms.layers.rasters import DemSummary
+    from ....processing_algorithms.layers.rasters import DemSummary
 
 _INK = "40,40,40,255"
 _SELECTED_INK = QColor("#f03e00")

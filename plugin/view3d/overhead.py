@@ -11,13 +11,13 @@ from typing import Any
 from qgis.core import QgsVector3D
 from qgis.PyQt.QtCore import QElapsedTimer
 
-from .stage import Stage
+from .terrain import SceneTerrain
 
 _ASSUMED_TOP = 8848
 _DURATION = 100  # in milliseconds, at the least
 
 
-class Glance:
+class OverheadLook:
     def __init__(self, canvas: Any) -> None:
         self._camera, self._clock = canvas.cameraController(), QElapsedTimer()
         self._pose: tuple[Any, ...] = ()  # to go back to
@@ -26,11 +26,11 @@ class Glance:
     def is_under_way(self) -> bool:
         return bool(self._pose)
 
-    def begin_if_needed(self, stage: Stage, exaggeration: float) -> None:
-        top, camera = stage.high * stage.true_z_scale * exaggeration, self._camera
-        if not self._pose and (stage.low < 0 or top > _ASSUMED_TOP):
+    def begin_if_needed(self, terrain: SceneTerrain, exaggeration: float) -> None:
+        top, camera = terrain.high * terrain.true_z_scale * exaggeration, self._camera
+        if not self._pose and (terrain.low < 0 or top > _ASSUMED_TOP):
             self._pose = camera.lookingAtMapPoint(), camera.distance(), camera.pitch(), camera.yaw()
-            middle, distance = stage.extent.center(), 10 * stage.size + 2 * _ASSUMED_TOP
+            middle, distance = terrain.extent.center(), 10 * terrain.size + 2 * _ASSUMED_TOP
             camera.setLookingAtMapPoint(QgsVector3D(middle.x(), middle.y(), 0), distance, 0, 0)
             self._clock.start()
 

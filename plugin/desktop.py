@@ -17,6 +17,7 @@ from ..processing_algorithms.engine.translation import tr
 from ..processing_algorithms.option_labels import LabelledOptions
 from ..processing_algorithms.requirements import installation_advice
 from .dock.dock import Dock
+from .live.design.edit_layers import OWN_PROPERTY
 from .live.storage.crash_copy import recovered_files
 from .live.workspace import Workspace
 
@@ -36,7 +37,7 @@ class Desktop:
         iface.addToolBarIcon(self._action)
 
         if advice := installation_advice():
-            self.workspace.tell(advice, Qgis.MessageLevel.Critical)
+            self.workspace.notices.error(advice)
         elif QgsProject.instance().count():
             self.workspace.restore()
         for path in recovered_files():
@@ -57,7 +58,8 @@ class Desktop:
             project = QgsProject.instance()
             options = QgsProviderSublayerDetails.LayerOptions(project.transformContext())
             tables = QgsProviderRegistry.instance().querySublayers(str(path))
-            project.addMapLayers([table.toLayer(options) for table in tables])
+            for layer in project.addMapLayers([table.toLayer(options) for table in tables]):
+                layer.setCustomProperty(OWN_PROPERTY, True)
             bar.popWidget(message)
 
         bar = self._iface.messageBar()

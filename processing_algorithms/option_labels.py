@@ -6,38 +6,39 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterDefinition
 from qgis.gui import QgsGui, QgsProcessingParameterWidgetFactoryInterface
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QTimer
-from qgis.PyQt.QtWidgets import QComboBox
+from qgis.PyQt.QtWidgets import QApplication, QComboBox
 
 from .parameters import LABELLED_OPTIONS
 
 
 class LabelledOptions(QgsProcessingParameterWidgetFactoryInterface):
-    """Gives QGIS's own widget with its items renamed.
+    """Gives QGIS's own widget, and renames its items once the dialog has made it.
 
-    QGIS shows a static string as its own label, but reads the value from the item's data.
+    QGIS shows a static string as its own label, but reads the value from the item's data. Python
+    loses hold of a wrapper that it returns here, so the boxes are found by their tooltips.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self._plain: dict[tuple[str, str], Any] = {}  # a wrapper keeps only a pointer to its own
+        self._labels: dict[str, dict[str, str]] = {}  # by tooltip
+        self._soon = QTimer(singleShot=True, interval=0, timeout=self._rename)
 
     def parameterType(self) -> str:
         return LABELLED_OPTIONS
 
     def createWidgetWrapper(self, parameter: QgsProcessingParameterDefinition, kind: Any) -> Any:
-        labels, plain = parameter.metadata()["labels"], parameter.clone()
-        plain.setMetadata({})
-        plain = self._plain.setdefault((plain.name(), plain.asPythonString()), plain)
-        wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(plain, kind)
+        metadata = parameter.metadata()
+        self._labels[parameter.toolTip()] = metadata["labels"]
+        self._soon.start()
+        parameter.setMetadata({})  # or the registry would come back here
+        try:
+            return QgsGui.processingGuiRegistry().createParameterWidgetWrapper(parameter, kind)
+        finally:
+            parameter.setMetadata(metadata)
 
-        def rename() -> None:
-            widget = None if sip.isdeleted(wrapper) else wrapper.wrappedWidget()
-            boxes = [] if widget is None else [widget, *widget.findChildren(QComboBox)]
-            for box in (box for box in boxes if isinstance(box, QComboBox)):
+    def _rename(self) -> None:
+        for box in QApplication.allWidgets():
+            if isinstance(box, QComboBox) and (labels := self._labels.get(box.toolTip())):
                 for index in range(box.count()):
                     box.setItemText(index, labels.get(box.itemData(index), box.itemText(index)))
-
-        QTimer.singleShot(0, rename)  # the dialog has yet to ask for the widget
-        return wrapper

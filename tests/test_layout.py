@@ -13,10 +13,10 @@ LAYERS = [
     (f"{ENGINE}/rasters/*.py", {"numpy", "osgeo"}),
     (f"{ENGINE}/jobs/*.py", {"numpy"}),
     ("processing_algorithms/layers/*.py", {"numpy", "shapely", "qgis"}),
-    ("processing_algorithms/*.py", {"qgis", "processing"}),
+    ("processing_algorithms/*.py", {"qgis"}),
     ("plugin/live/**/*.py", {"numpy", "qgis"}),
     ("plugin/view3d/*.py", {"numpy", "qgis"}),
-    ("plugin/dock/*.py", {"qgis", "processing"}),
+    ("plugin/dock/*.py", {"qgis"}),
     ("plugin/*.py", {"qgis"}),
 ]
 RANK = {path: rank for rank, (pattern, _) in enumerate(LAYERS) for path in ROOT.glob(pattern)}

@@ -38,5 +38,5 @@ class Dock(QgsDockWidget):
 
     def _fill_for_project(self) -> None:
         """The panels mark bad edits and take over a saved 3D view, even while the dock is shut."""
-        if self._workspace.stored.dem:
+        if self._workspace.settings.stored.dem:
             self.panels.show()

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from qgis.core import Qgis, QgsVectorLayer
-from qgis.gui import QgsMapLayerComboBox
+from qgis.gui import QgisInterface, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...processing_algorithms.engine.editing import settings
@@ -14,9 +14,11 @@ from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, T
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
-from ..live.design.edit_layers import FIRST_TARGET
-from ..live.measures import height_at, visible_width
-from ..live.workspace import Workspace
+from ..live.design.consent import may_change
+from ..live.design.edit import FIRST_TARGET
+from ..live.design.edit_set import EditSet
+from ..live.ground import ShownGround
+from ..live.notices import Notices
 from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button
 from .map_tools import HeightPicker
 
@@ -24,9 +26,11 @@ _SPANS = {"GRADE": (0, 20), "ASPECT": (0, 360), "CUT_SLOPE": (0.25, 10), "FILL_S
 
 
 class EditForm(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, iface: QgisInterface, edit_set: EditSet, ground: ShownGround, notices: Notices
+    ) -> None:
         super().__init__()
-        self._workspace, self._edit_set = workspace, workspace.edit_set
+        self._edit_set, self._ground, self._notices = edit_set, ground, notices
         self._dragged: list[QgsVectorLayer] = []
         self._is_polygon = True
         self._chosen: set[Setting] = set()  # by the user; other widths follow the map's scale
@@ -51,12 +55,11 @@ class EditForm(QWidget):
         pick = tool_button("mIconColorPicker", tr("Level at a height picked from the map"))
         pick.setObjectName("pickHeightButton")
         self._amounts[HEIGHT].layout().insertWidget(1, pick)
-        self.picker = HeightPicker(workspace, pick)
+        self.picker = HeightPicker(iface, notices, pick, ground.level_at)
         self.picker.picked.connect(lambda height: self._write({TARGET: "level", HEIGHT: height}))
-        workspace.cleared.connect(self._reset)
         self._edit_set.selection_changed.connect(self._show_selection)
         self._edit_set.changed.connect(lambda _: self._show_selection())
-        self._reset()
+        self.reset()
 
     def values_for(self, *, is_polygon: bool) -> dict[str, Any]:
         """For a new edit, by field name."""
@@ -73,15 +76,15 @@ class EditForm(QWidget):
 
     def fit_dem(self) -> None:
         """Takes the DEM's units, and widths that can be seen on it."""
-        self._surface.setLayer(self._workspace.surface)
+        self._surface.setLayer(self._ground.surface)
         try:
-            summary = self._workspace.summary()
+            summary = self._ground.summary()
         except TerrainError:
             return  # the user is told when they try to use it
         for setting, amount in self._amounts.items():
             if setting.unit in summary.units._fields:
                 amount.set_unit(getattr(summary.units, setting.unit).symbol)
-        self._scale, self._cell = max(rounded(visible_width(self._workspace)), 0.01), summary.cell
+        self._scale, self._cell = max(rounded(self._ground.visible_width()), 0.01), summary.cell
         for setting, share in ((settings.WIDTH, 1), (settings.FOOTPRINT_WIDTH, 0.5)):
             amount = self._amounts[setting]
             amount.set_span(0, 8 * self._scale * share)
@@ -89,7 +92,7 @@ class EditForm(QWidget):
                 amount.show_value(self._scale * share)
         self._arrange()
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         self._chosen.clear()
         for setting, control in self._controls.items():
             control.show_value(FIRST_TARGET if setting is TARGET else setting.default)
@@ -139,7 +142,10 @@ class EditForm(QWidget):
             values = {**values, HEIGHT: self._first_height(values[TARGET], None)}
         for setting, value in values.items():
             self._controls[setting].show_value(value)
-        with self._workspace.reporting():
+        with self._notices.reporting():
+            if not all(map(may_change, self._edit_set.layers_of(changes))):
+                for amount in self._amounts.values():  # the question takes the mouse's release
+                    amount.slider.setSliderDown(False)
             self._edit_set.change(changes, tr("Change edit"))
             if changes:
                 return  # the edit set has had the form shown again
@@ -151,7 +157,7 @@ class EditForm(QWidget):
             return {"offset": rounded(self._scale / 5), "fractal_relief": 3 * self._scale}.get(
                 target, 0.0
             )
-        session, canvas = self._workspace.session, self._workspace.iface.mapCanvas()
+        session, canvas = self._ground.session, self.picker.canvas
         if key is None:
             place = canvas.center(), canvas.mapSettings().destinationCrs()
         elif session and session.figures and session.figures.level is not None:
@@ -162,13 +168,14 @@ class EditForm(QWidget):
                 edit.feature.geometry().pointOnSurface().boundingBox().center(),
                 edit.layer.crs(),
             )
-        return round(height_at(self._workspace, *place) or 0.0, 2)
+        return round(self._ground.level_at(*place) or 0.0, 2)
 
     def _begin_drag(self) -> None:
-        with self._workspace.reporting():
+        with self._notices.reporting():
             layers = self._edit_set.layers_of(self._edit_set.selected())
-            self._edit_set.begin(tr("Change edit"), layers)
-            self._dragged = layers
+            if all(map(may_change, layers)):  # otherwise its first move asks
+                self._edit_set.begin(tr("Change edit"), layers)
+                self._dragged = layers
 
     def _end_drag(self) -> None:
         layers, self._dragged = self._dragged, []
@@ -177,4 +184,4 @@ class EditForm(QWidget):
 
     def _choose_surface(self) -> None:
         layer = self._surface.currentLayer()
-        self._workspace.choose(surface=layer.id() if layer else "")
+        self._ground.choose(surface=layer.id() if layer else "")

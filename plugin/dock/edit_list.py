@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
-from qgis.gui import QgsRubberBand
+from qgis.gui import QgisInterface, QgsRubberBand
 from qgis.PyQt.QtCore import (
     QAbstractListModel,
     QItemSelection,
@@ -22,8 +22,9 @@ from qgis.PyQt.QtWidgets import QAbstractItemView, QListView
 
 from ...processing_algorithms.engine.editing.settings import ORDER, SWITCH_FIELD, TARGET
 from ...processing_algorithms.engine.translation import tr
-from ..live.design.edit_set import Edit
-from ..live.workspace import Workspace
+from ..live.design.edit import Edit
+from ..live.design.edit_set import EditSet
+from ..live.notices import Notices
 
 _ICONS = {
     Qgis.GeometryType.Polygon: "/mIconPolygonLayer.svg",
@@ -33,9 +34,9 @@ _MOST_MARKS = 200
 
 
 class _Model(QAbstractListModel):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, edit_set: EditSet, notices: Notices) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._edit_set, self._notices = edit_set, notices
         self.keys: list[int] = []
         self.problems: Mapping[int, str] = {}
 
@@ -47,7 +48,7 @@ class _Model(QAbstractListModel):
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         key = self.keys[index.row()]
-        if (edit := self._workspace.edit_set.edits.get(key)) is None:
+        if (edit := self._edit_set.edits.get(key)) is None:
             return None
         if role == Qt.ItemDataRole.DisplayRole:
             return f"{index.row() + 1}. {edit.raw('name') or TARGET.options[edit.value(TARGET)]}"
@@ -64,20 +65,17 @@ class _Model(QAbstractListModel):
 
     def setData(self, index: QModelIndex, value: Any, role: int = Qt.ItemDataRole.EditRole) -> bool:
         is_on = Qt.CheckState(value) == Qt.CheckState.Checked
-        key, edit_set = self.keys[index.row()], self._workspace.edit_set
-        with self._workspace.reporting():
-            edit_set.change({key: {SWITCH_FIELD: is_on}}, tr("Switch edit"))
+        with self._notices.reporting():
+            self._edit_set.change(
+                {self.keys[index.row()]: {SWITCH_FIELD: is_on}}, tr("Switch edit")
+            )
         return True
 
 
 class EditList(QListView):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, iface: QgisInterface, edit_set: EditSet, notices: Notices) -> None:
         super().__init__(objectName="editList", uniformItemSizes=True)
-        self._workspace, self._edit_set, self._model = (
-            workspace,
-            workspace.edit_set,
-            _Model(workspace),
-        )
+        self._iface, self._edit_set, self._model = iface, edit_set, _Model(edit_set, notices)
         self._orders: dict[int, float | None] = {}
         self._marks: list[QgsRubberBand] = []
         self._is_following = False
@@ -87,10 +85,7 @@ class EditList(QListView):
         self.selectionModel().selectionChanged.connect(self._select_on_map)
         self._edit_set.changed.connect(self._follow_edits)
         self._edit_set.selection_changed.connect(self._follow_selection)
-        workspace.updated.connect(lambda _: self._mark_problems())
-        workspace.changed.connect(self._mark_problems)
         self._follow_edits(self._edit_set.edits)
-        self._mark_problems()
 
     def sizeHint(self) -> QSize:
         return QSize(100, 5 * self.fontMetrics().lineSpacing())
@@ -125,11 +120,11 @@ class EditList(QListView):
             keys = [self._model.keys[index.row()] for index in self.selectedIndexes()]
             self._edit_set.select(keys)
             if keys:
-                self._workspace.iface.setActiveLayer(self._edit_set.edits[keys[0]].layer)
+                self._iface.setActiveLayer(self._edit_set.edits[keys[0]].layer)
 
-    def _mark_problems(self) -> None:
-        session, canvas = self._workspace.session, self._workspace.iface.mapCanvas()
-        if (problems := session.problems if session else {}) != self._model.problems:
+    def mark(self, problems: Mapping[int, str]) -> None:
+        canvas = self._iface.mapCanvas()
+        if problems != self._model.problems:
             self._model.problems = problems
             self.viewport().update()
         for mark in self._marks:

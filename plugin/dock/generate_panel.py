@@ -8,11 +8,12 @@ from dataclasses import asdict
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsProject,
     QgsRasterLayer,
     QgsRectangle,
     QgsReferencedRectangle,
 )
-from qgis.gui import QgsMapLayerComboBox
+from qgis.gui import QgisInterface, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QResizeEvent, QShowEvent
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QLineEdit, QSizePolicy, QSpinBox, QWidget
@@ -28,12 +29,12 @@ from ...processing_algorithms.engine.fractal.settings import (
 )
 from ...processing_algorithms.engine.limits import MAX_SEED
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.fractal_dem import DEFAULT_SIDE, parse_corners
+from ...processing_algorithms.fractal_dem import DEFAULT_SIDE, FractalDem, parse_corners
 from ...processing_algorithms.requirements import installation_advice
+from ..live.notices import Notices
 from ..live.storage.folders import unused_name
 from ..live.storage.project_files import folder_for_new_files
 from ..live.tasks import RasterTask
-from ..live.workspace import Workspace
 from .controls import Amount, Choice, Rows, narrowable, row, tool_button
 
 _THUMBNAIL = 120  # its least height
@@ -42,9 +43,9 @@ _BLANK_EXTENT, _BLANK_CRS = (0, 0, 5120, 5120), "EPSG:3857"
 
 
 class GeneratePanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, iface: QgisInterface, notices: Notices) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._iface, self._notices = iface, notices
         self._thumbnail = QLabel(
             objectName="thumbnail", alignment=Qt.AlignmentFlag.AlignCenter, wordWrap=True
         )
@@ -85,9 +86,9 @@ class GeneratePanel(QWidget):
             "mActionStart", tr("Make it the current DEM"), self._run, text=tr("Generate")
         )
         self._generate.setObjectName("generateButton")
-        self.task = RasterTask(workspace, self)
+        self.task = RasterTask(notices, self)
         self.task.running_changed.connect(self._generate.setDisabled)
-        self.task.loaded.connect(self._adopt)
+        self.task.loaded.connect(self._bring_into_view)
 
         rows = Rows(self, margin=6)
         rows.add(self._thumbnail, stretch=1)
@@ -109,7 +110,7 @@ class GeneratePanel(QWidget):
             self._extent.layerChanged,
         ):
             signal.connect(lambda *_: self._soon.start())
-        workspace.iface.mapCanvas().extentsChanged.connect(self._soon.start)
+        iface.mapCanvas().extentsChanged.connect(self._soon.start)
         self._new_seed()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -135,10 +136,10 @@ class GeneratePanel(QWidget):
         )
 
     def _place(self) -> tuple[QgsRectangle, QgsCoordinateReferenceSystem]:
-        canvas, layer = self._workspace.iface.mapCanvas(), self._extent.currentLayer()
+        canvas, layer = self._iface.mapCanvas(), self._extent.currentLayer()
         if layer is not None:
             return layer.extent(), layer.crs()
-        if not self._workspace.project.count():
+        if not QgsProject.instance().count():
             return QgsRectangle(*_BLANK_EXTENT), QgsCoordinateReferenceSystem(_BLANK_CRS)
         return canvas.extent(), canvas.mapSettings().destinationCrs()
 
@@ -156,7 +157,7 @@ class GeneratePanel(QWidget):
             self._thumbnail.setText(str(error))
 
     def _run(self) -> None:
-        with self._workspace.reporting():
+        with self._notices.reporting():
             fractal, (box, crs) = self._fractal(), self._place()
             name = tr("Fractal {seed}").format(seed=fractal.seed)
             parameters = {field.upper(): value for field, value in asdict(fractal).items()}
@@ -165,13 +166,12 @@ class GeneratePanel(QWidget):
                 "EXTENT": QgsReferencedRectangle(box, crs),
                 "PIXEL_SIZE": max(box.width(), box.height()) / self._side.value(),
                 "OUTPUT": str(
-                    unused_name(folder_for_new_files(self._workspace.project), name, ".tif")
+                    unused_name(folder_for_new_files(QgsProject.instance()), name, ".tif")
                 ),
             }
-            self.task.run("fractaldem", parameters, name)
+            self.task.run(FractalDem(), parameters, name)
 
-    def _adopt(self, layer: QgsRasterLayer) -> None:
-        self._workspace.choose_dem(layer)
-        self._workspace.iface.setActiveLayer(layer)
+    def _bring_into_view(self, layer: QgsRasterLayer) -> None:
+        self._iface.setActiveLayer(layer)
         if self._extent.currentLayer() is not None:
-            self._workspace.iface.zoomToActiveLayer()
+            self._iface.zoomToActiveLayer()

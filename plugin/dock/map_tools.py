@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from qgis.core import (
     Qgis,
     QgsCurve,
-    QgsFeature,
     QgsGeometry,
     QgsPointXY,
     QgsVectorLayer,
 )
-from qgis.gui import QgsMapTool, QgsMapToolCapture, QgsMapToolDigitizeFeature, QgsMapToolEmitPoint
+from qgis.gui import (
+    QgisInterface,
+    QgsMapTool,
+    QgsMapToolCapture,
+    QgsMapToolDigitizeFeature,
+    QgsMapToolEmitPoint,
+)
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QAbstractButton
 
 from ...processing_algorithms.engine.translation import tr
 from ..live.connections import Connections
-from ..live.measures import drape, height_at
-from ..live.workspace import Workspace
+from ..live.design.draping import LevelAt
+from ..live.notices import Notices
 
 _MODES = {
     Qgis.GeometryType.Polygon: QgsMapToolCapture.CaptureMode.CapturePolygon,
@@ -30,9 +37,14 @@ _MODES = {
 class ButtonTool(QObject):
     """A map tool that is in use exactly while a button is checked."""
 
-    def __init__(self, workspace: Workspace, button: QAbstractButton) -> None:
+    def __init__(self, iface: QgisInterface, notices: Notices, button: QAbstractButton) -> None:
         super().__init__(button)
-        self.workspace, self.canvas, self.button = workspace, workspace.iface.mapCanvas(), button
+        self.iface, self.canvas, self.notices, self.button = (
+            iface,
+            iface.mapCanvas(),
+            notices,
+            button,
+        )
         self._tool: QgsMapTool | None = None
         self._previous: QgsMapTool | None = None
         self.connections = Connections()
@@ -45,7 +57,7 @@ class ButtonTool(QObject):
     def renew(self) -> None:
         self._put_away()
         if self.button.isChecked():
-            with self.workspace.reporting():
+            with self.notices.reporting():
                 self._tool, self._previous = self.make_tool(), self.canvas.mapTool()
                 self.canvas.setMapTool(self._tool)
                 self.connections.link(self.stop, self._tool.deactivated)
@@ -54,6 +66,10 @@ class ButtonTool(QObject):
     def stop(self, *_: object) -> None:
         self._previous = None
         self.button.setChecked(False)
+
+    def stop_if_in_use(self) -> None:
+        if self._tool is not None:
+            self.stop()
 
     def _put_away(self) -> None:
         self.connections.undo()
@@ -65,41 +81,46 @@ class ButtonTool(QObject):
         elif tool.isActive():
             self.canvas.unsetMapTool(tool)
         tool.deleteLater()
-        self.canvas.setCurrentLayer(self.workspace.iface.activeLayer())  # drawing holds its own
+        self.canvas.setCurrentLayer(self.iface.activeLayer())  # drawing holds its own
 
 
 class Drawing(ButtonTool):
     drawn = pyqtSignal(object, object)  # a layer, and a geometry for it
 
     def __init__(
-        self, workspace: Workspace, button: QAbstractButton, shape: Qgis.GeometryType
+        self,
+        iface: QgisInterface,
+        notices: Notices,
+        button: QAbstractButton,
+        layer_to_draw: Callable[[], QgsVectorLayer],
     ) -> None:
-        super().__init__(workspace, button)
-        self.shape = shape
+        super().__init__(iface, notices, button)
+        self._layer_to_draw = layer_to_draw
 
     def make_tool(self) -> QgsMapTool:
-        iface, layer = self.workspace.iface, self.workspace.layer_to_draw(self.shape)
+        iface, layer = self.iface, self._layer_to_draw()
         iface.setActiveLayer(layer)  # so that undo and the vertex tool act on it
-        tool = QgsMapToolDigitizeFeature(self.canvas, iface.cadDockWidget(), _MODES[self.shape])
+        tool = QgsMapToolDigitizeFeature(
+            self.canvas, iface.cadDockWidget(), _MODES[layer.geometryType()]
+        )
         tool.setLayer(layer)
-        tool.digitizingCompleted.connect(lambda feature: self._finish(layer, feature))
+        tool.digitizingCompleted.connect(lambda feature: self.drawn.emit(layer, feature.geometry()))
         # The tool silently stops finishing shapes while a raster is the canvas's current layer.
         self.connections.link(
             lambda *_: self.canvas.setCurrentLayer(layer), iface.currentLayerChanged
         )
-        self.connections.link(
-            self.stop, layer.editingStopped, self.workspace.edit_set.layers_changed
-        )
+        self.connections.link(self.stop, layer.editingStopped)
         return tool
-
-    def _finish(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
-        geometry = feature.geometry()
-        drape(self.workspace, geometry, layer.crs())
-        self.drawn.emit(layer, geometry)
 
 
 class HeightPicker(ButtonTool):
     picked = pyqtSignal(float)
+
+    def __init__(
+        self, iface: QgisInterface, notices: Notices, button: QAbstractButton, level_at: LevelAt
+    ) -> None:
+        super().__init__(iface, notices, button)
+        self._level_at = level_at
 
     def make_tool(self) -> QgsMapTool:
         tool = QgsMapToolEmitPoint(self.canvas)
@@ -107,9 +128,9 @@ class HeightPicker(ButtonTool):
         return tool
 
     def _pick(self, point: QgsPointXY) -> None:
-        height = height_at(self.workspace, point, self.canvas.mapSettings().destinationCrs())
+        height = self._level_at(point, self.canvas.mapSettings().destinationCrs())
         if height is None:
-            self.workspace.tell(tr("The DEM has no height there."))
+            self.notices.warning(tr("The DEM has no height there."))
         else:
             self.button.setChecked(False)
             self.picked.emit(height)
@@ -120,7 +141,7 @@ class LinePicker(ButtonTool):
 
     def make_tool(self) -> QgsMapTool:
         mode = QgsMapToolCapture.CaptureMode.CaptureLine
-        tool = _LineTool(self.canvas, self.workspace.iface.cadDockWidget(), mode)
+        tool = _LineTool(self.canvas, self.iface.cadDockWidget(), mode)
         tool.captured.connect(self._pick)
         return tool
 

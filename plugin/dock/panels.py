@@ -24,8 +24,11 @@ class Panels(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
-        self.generate, self.edit = GeneratePanel(workspace), EditPanel(workspace)
-        self.view, self.results = ViewPanel(workspace), Results(workspace)
+        iface, ground, notices = workspace.iface, workspace.ground, workspace.notices
+        self.generate = GeneratePanel(iface, notices)
+        self.edit = EditPanel(iface, workspace.edit_set, ground, notices, workspace.layer_to_draw)
+        self.view = ViewPanel(iface, workspace.settings, ground, notices)
+        self.results = Results(iface, workspace.edit_set, ground, notices)
         self.tabs = QTabWidget(documentMode=True)
         for panel, title in (
             (self.generate, tr("Generate")),
@@ -46,9 +49,13 @@ class Panels(QWidget):
         rows.add(self.results)
 
         self.results.open_3d.clicked.connect(self.view.open)
+        self.generate.task.loaded.connect(ground.choose_dem)
         self.generate.task.loaded.connect(lambda _: self.tabs.setCurrentIndex(1))
-        workspace.changed.connect(self._fit_dem)
-        workspace.iface.mapCanvas().scaleChanged.connect(self._fit_dem)
+        workspace.cleared.connect(self.edit.form.reset)
+        workspace.cleared.connect(self.view.restore)
+        workspace.restored.connect(self.view.restore)
+        ground.changed.connect(self._fit_dem)
+        iface.mapCanvas().scaleChanged.connect(self._fit_dem)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -72,7 +79,7 @@ class Panels(QWidget):
         return button
 
     def _open_sample(self) -> None:
-        with self.workspace.reporting():
+        with self.workspace.notices.reporting():
             open_sample(self.workspace.iface)
 
     def _fit_dem(self, *_: object) -> None:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from qgis.core import Qgis, QgsRasterLayer
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QLocale, QSignalBlocker, QTimer
 from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
 
-from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.engine.translation import some_of, tr
 from ...processing_algorithms.engine.units import Units
-from ..live.export import export_parameters
+from ...processing_algorithms.layers.loading import files_of
+from ..live.design.edit_set import EditSet
+from ..live.ground import ShownGround
+from ..live.notices import Notices
 from ..live.storage.folders import unused_name
 from ..live.tasks import RasterTask
-from ..live.workspace import Workspace
 from .controls import Rows, note, row, tool_button
 from .section import Section
 
@@ -37,9 +40,12 @@ def volumes_text(cut: float, fill: float, units: Units) -> str:
 
 
 class Results(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, iface: QgisInterface, edit_set: EditSet, ground: ShownGround, notices: Notices
+    ) -> None:
         super().__init__()
-        self._workspace, self._pending_export = workspace, ""
+        self._edit_set, self._ground, self._notices = edit_set, ground, notices
+        self._pending_export = ""
         self._before = tool_button(
             "mActionUndo", tr("Show the ground without the edits"), text=tr("Before")
         )
@@ -52,7 +58,7 @@ class Results(QWidget):
             button.setObjectName(name)
             button.setCheckable(True)
             button.toggled.connect(self._switch)
-        self.section = Section(workspace)
+        self.section = Section(iface, ground, notices)
         self.open_3d = tool_button("mActionNew3DMap", tr("Open the 3D view"), text=tr("3D view"))
         self.open_3d.setObjectName("open3dButton")
         self._export = tool_button(
@@ -65,11 +71,11 @@ class Results(QWidget):
         self._volumes, self._progress = note(), QProgressBar(maximum=100)
         self._volumes.setObjectName("volumesLabel")
         self._volumes.setStyleSheet("font-weight: bold")
-        cancel = tool_button("mTaskCancel", tr("Cancel"), workspace.stop)
+        cancel = tool_button("mTaskCancel", tr("Cancel"), ground.stop)
         cancel.setObjectName("cancelButton")
         self._busy = row(self._progress, cancel)
         self._slow = QTimer(self, singleShot=True, interval=_BRIEF, timeout=self._show_busy)
-        self.task = RasterTask(workspace, self, stays_under_preview=True)
+        self.task = RasterTask(notices, self, under=lambda: ground.heights[0])
         self.task.running_changed.connect(self._export.setDisabled)
         self.task.loaded.connect(self._announce)
 
@@ -78,23 +84,28 @@ class Results(QWidget):
             rows.add(widget)
         rows.add(row(self._before, self._changes, self.section.button))
         rows.add(row(self.open_3d, self._export))
-        workspace.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
-        workspace.changed.connect(self._show_state)
-        workspace.closing.connect(self._forget_export)
-        workspace.updated.connect(lambda _: self._show_state())
-        workspace.edit_set.changed.connect(lambda _: self._slow.start())
+        ground.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
+        ground.changed.connect(self._show_state)
+        ground.closing.connect(self._forget_export)
+        ground.updated.connect(lambda _: self._show_state())
+        edit_set.changed.connect(lambda _: self._slow.start())
         self._show_state()
 
     def export(self, path: str) -> None:
         """As soon as the preview is up to date, since that says which edits apply."""
-        with self._workspace.reporting():
-            self._workspace.edit_set.catch_up()
-            self._pending_export = "" if self._workspace.start().is_current else path
-            if not self._pending_export:
-                self.task.run("editdem", export_parameters(self._workspace, path), Path(path).stem)
+        with self._notices.reporting():
+            self._edit_set.catch_up()
+            session = self._ground.start()
+            self._pending_export = "" if session.is_current else path
+            if session.latest and session.is_current:
+                from ..live.export import Export  # which needs the engine
+
+                files = [file for layer in self._edit_set.layers for file in files_of(layer)]
+                export = Export(self._ground.rasters(), session.latest.edits, files)
+                self.task.run(export, {"OUTPUT": path}, Path(path).stem)
 
     def _ask_to_export(self) -> None:
-        dem, project = self._workspace.dem, self._workspace.project
+        dem, project = self._ground.dem, QgsProject.instance()
         name = tr("{name} edited").format(name=dem.name() if dem else "")
         suggestion = unused_name(Path(project.absolutePath() or Path.home()), name, ".tif")
         formats = tr(
@@ -114,34 +125,30 @@ class Results(QWidget):
         self._pending_export = ""
 
     def _announce(self, layer: QgsRasterLayer) -> None:
-        session = self._workspace.session
-        self._workspace.tell(
-            tr("Exported to {path}").format(path=layer.source()), Qgis.MessageLevel.Success
-        )
-        if (
-            session
-            and session.latest
-            and (count := len(session.problems.keys() - session.latest.applied))
-        ):
-            self._workspace.tell(
-                tr("Marked edits left out, as in the preview: {count}.").format(count=count)
-            )
+        self._notices.success(tr("Exported to {path}").format(path=layer.source()))
+        if (session := self._ground.session) and session.latest:
+            left_out = session.problems.keys() - session.latest.edits.id.tolist()
+            items = [n for n, key in enumerate(self._edit_set.sequence(), 1) if key in left_out]
+            if items:
+                self._notices.warning(
+                    tr("Left out, as in the preview, are the marked items {items}.").format(
+                        items=some_of(items)
+                    )
+                )
 
     def _switch(self) -> None:
-        self._workspace.show(edits=not self._before.isChecked(), changes=self._changes.isChecked())
+        self._ground.show(edits=not self._before.isChecked(), changes=self._changes.isChecked())
 
     def _start_here(self) -> None:
-        with self._workspace.reporting():
-            self._workspace.stop()
-            self._workspace.remember(work_centre=[])
-            self._workspace.start()
+        with self._notices.reporting():
+            self._ground.start_here()
 
     def _show_busy(self) -> None:
-        session = self._workspace.session
+        session = self._ground.session
         self._busy.setVisible(session is not None and not session.is_current)
 
     def _show_state(self) -> None:
-        workspace, session = self._workspace, self._workspace.session
+        ground, session = self._ground, self._ground.session
         update = session and session.latest
         is_partial = session is not None and session.area != session.summary.grid.window
         if session is None or session.is_current:
@@ -149,7 +156,7 @@ class Results(QWidget):
             self._progress.reset()
         elif not self._slow.isActive():
             self._slow.start()
-        self._resume.setVisible(is_partial or (session is None and bool(workspace.edit_set.layers)))
+        self._resume.setVisible(is_partial or (session is None and bool(self._edit_set.layers)))
         self._resume.setText(
             tr("Move the work area to this view") if is_partial else tr("Show the preview")
         )
@@ -164,8 +171,8 @@ class Results(QWidget):
                 )
             )
         with QSignalBlocker(self._before), QSignalBlocker(self._changes):
-            self._before.setChecked(not workspace.shows_edits)
-            self._changes.setChecked(workspace.stored.shows_changes)
+            self._before.setChecked(not ground.shows_edits)
+            self._changes.setChecked(ground.shows_changes)
         for button in (self._before, self._changes, self.section.button):
             button.setEnabled(session is not None)
         if self._pending_export and session is not None and session.is_current:

@@ -9,15 +9,23 @@ from qgis.core import (
     QgsFillSymbol,
     QgsGeometry,
     QgsLineSymbol,
+    QgsProject,
     QgsRasterLayer,
 )
-from qgis.gui import QgsDockWidget, QgsElevationProfileCanvas, QgsPlotToolPan, QgsRubberBand
+from qgis.gui import (
+    QgisInterface,
+    QgsDockWidget,
+    QgsElevationProfileCanvas,
+    QgsPlotToolPan,
+    QgsRubberBand,
+)
 from qgis.PyQt.QtCore import QObject, Qt, QTimer
 from qgis.PyQt.QtGui import QColor
 
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.styles import private_copy
-from ..live.workspace import Workspace
+from ..live.ground import ShownGround
+from ..live.notices import Notices
 from .controls import tool_button
 from .map_tools import LinePicker
 
@@ -27,33 +35,33 @@ _DELAY = 200  # in milliseconds
 class Section(QObject):
     """Its layers are its own, so the elevation settings of the user's are left alone."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, iface: QgisInterface, ground: ShownGround, notices: Notices) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._iface, self._ground = iface, ground
         self.button = tool_button(
             "mActionNewElevationProfile",
             tr("Draw a line to see a section before and after"),
             text=tr("Section"),
         )
         self.button.setObjectName("sectionButton")
-        self.picker = LinePicker(workspace, self.button)
+        self.picker = LinePicker(iface, notices, self.button)
         self.picker.picked.connect(self.cut_along)
         self._dock: QgsDockWidget | None = None
         self._layers: list[QgsRasterLayer] = []
         self._soon = QTimer(self, singleShot=True, interval=_DELAY, timeout=self._redraw)
-        workspace.updated.connect(lambda _: self._dock and self._soon.start())
-        workspace.closing.connect(self.close)
+        ground.updated.connect(lambda _: self._dock and self._soon.start())
+        ground.closing.connect(self.close)
 
     def cut_along(self, line: QgsGeometry) -> None:
         """The line is in the map's CRS."""
         self.close()
-        iface = self._workspace.iface
+        iface = self._iface
         canvas, crs = QgsElevationProfileCanvas(), iface.mapCanvas().mapSettings().destinationCrs()
         self._mark = QgsRubberBand(iface.mapCanvas())
         self._mark.setToGeometry(line)
         self._mark.setStrokeColor(QColor("#e8590c"))
         self._mark.setWidth(2)
-        summary = self._workspace.summary()
+        summary = self._ground.summary()
         if summary.grid.crs and crs.isValid():  # so that distances along it are on the ground
             true = (
                 QgsCoordinateReferenceSystem.fromWkt(summary.grid.crs)
@@ -61,9 +69,9 @@ class Section(QObject):
                 else summary.local_crs()
             )
             line = QgsGeometry(line)
-            line.transform(QgsCoordinateTransform(crs, true, self._workspace.project))
+            line.transform(QgsCoordinateTransform(crs, true, QgsProject.instance()))
             crs = true
-        canvas.setProject(self._workspace.project)
+        canvas.setProject(QgsProject.instance())
         canvas.setCrs(crs)
         canvas.setDistanceUnit(crs.mapUnits())
         canvas.setProfileCurve(line.constGet().clone())
@@ -82,19 +90,20 @@ class Section(QObject):
         if dock is not None:
             self._soon.stop()
             dock.widget().setLayers([])
-            self._workspace.iface.mapCanvas().scene().removeItem(self._mark)
-            self._workspace.iface.removeDockWidget(dock)
+            self._iface.mapCanvas().scene().removeItem(self._mark)
+            self._iface.removeDockWidget(dock)
             dock.deleteLater()
             self._layers = []
 
     def _redraw(self) -> None:
-        workspace = self._workspace
-        if self._dock is None or workspace.dem is None:
+        ground = self._ground
+        if self._dock is None or ground.dem is None:
             return
-        before = _profiled(workspace.dem, workspace.stored.band)
+        before = _profiled(ground.dem, ground.band)
+        before.elevationProperties().setZScale(ground.summary().units.sign)
         dashes = {"color": "#c92a2a", "width": "0.4", "line_style": "dash"}
         before.elevationProperties().setProfileLineSymbol(QgsLineSymbol.createSimple(dashes))
-        after = _profiled(*workspace.shown_heights)
+        after = _profiled(*ground.heights)
         earth = {"color": "217,180,131,170", "outline_color": "#7a5220", "outline_width": "0.4"}
         after.elevationProperties().setProfileSymbology(Qgis.ProfileSurfaceSymbology.FillBelow)
         after.elevationProperties().setProfileFillSymbol(QgsFillSymbol.createSimple(earth))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from qgis.core import Qgis, QgsMapLayer
 from qgis.gui import QgsMapLayerComboBox, QgsRasterBandComboBox
 from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtWidgets import QWidget
 
+from ...processing_algorithms.engine.editing.settings import CLOSED_LINES
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.engine.units import Z_UNIT
+from ...processing_algorithms.engine.units import EDITS_Z_UNIT, Z_UNIT
 from ...processing_algorithms.layers.styles import ROLE_PROPERTY
 from ..live.design.edit_layers import with_companions
 from ..live.workspace import Workspace
@@ -18,7 +21,7 @@ from .controls import Choice, Rows, narrowable, row, tool_button
 class Sources(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._ground = workspace, workspace.ground
         self._dem = narrowable(QgsMapLayerComboBox(objectName="demComboBox"))
         self._dem.setFilters(Qgis.LayerFilter.RasterLayer)
         self._dem.setExcludedProviders(["wms", "arcgismapserver"])
@@ -26,21 +29,23 @@ class Sources(QWidget):
         self._edits.setFilters(Qgis.LayerFilter.HasGeometry)
         self._edits.setAllowEmptyLayer(True, tr("New layer"))
         self._edits.setLayer(None)
-        self._band, self._unit = narrowable(QgsRasterBandComboBox()), Choice(Z_UNIT)
-        self._more = tool_button("mActionOptions", tr("Band and height unit"))
+        self._band = narrowable(QgsRasterBandComboBox())
+        self._choices = {s: Choice(s) for s in (Z_UNIT, EDITS_Z_UNIT, CLOSED_LINES)}
+        self._more = tool_button("mActionOptions", tr("Band, units and closed lines"))
         self._more.setCheckable(True)
         self._rows = Rows(self)
         self._rows.add(row(self._dem, self._more), tr("DEM"))
         self._rows.add(self._band, tr("Band"))
-        self._rows.add(self._unit, Z_UNIT.label)
         self._rows.add(self._edits, tr("Edits"))
+        for setting, choice in self._choices.items():
+            self._rows.add(choice, setting.label)
+            choice.edited.connect(partial(self._choose, setting.column))
 
         self._more.toggled.connect(self._show_workspace)
         self._dem.layerChanged.connect(self._choose_dem)
         self._edits.layerChanged.connect(self._choose_edits)
-        self._band.bandChanged.connect(lambda band: workspace.choose(band=max(band, 1)))
-        self._unit.edited.connect(lambda unit: workspace.choose(z_unit=unit))
-        workspace.changed.connect(self._show_workspace)
+        self._band.bandChanged.connect(lambda band: self._choose("band", max(band, 1)))
+        self._ground.changed.connect(self._show_workspace)
         workspace.edit_set.layers_changed.connect(self._show_workspace)
         workspace.restored.connect(self._adopt_dem)
         workspace.project.layersAdded.connect(self._hide_helpers)
@@ -57,31 +62,35 @@ class Sources(QWidget):
 
     def _adopt_dem(self) -> None:
         """Without a DEM, the workspace takes the one that the list shows."""
-        if self._workspace.dem is None:
+        if self._ground.dem is None:
             self._choose_dem(self._dem.currentLayer())
         self._show_workspace()
 
+    def _choose(self, name: str, value: object) -> None:
+        self._ground.choose(**{name: value})
+
     def _choose_dem(self, layer: QgsMapLayer | None) -> None:
         if layer is not None and not layer.customProperty(ROLE_PROPERTY):
-            self._workspace.choose_dem(layer)
+            self._ground.choose_dem(layer)
 
     def _choose_edits(self, layer: QgsMapLayer | None) -> None:
         if layer not in self._workspace.edit_set.layers:
-            with self._workspace.reporting():
+            with self._workspace.notices.reporting():
                 self._workspace.use_edits(with_companions(layer) if layer else [])
             self._show_workspace()
 
     def _show_workspace(self) -> None:
-        workspace, layers = self._workspace, self._workspace.edit_set.layers
+        ground, layers = self._ground, self._workspace.edit_set.layers
         with QSignalBlocker(self._dem), QSignalBlocker(self._edits), QSignalBlocker(self._band):
-            if workspace.dem is not None:
-                self._dem.setLayer(workspace.dem)
+            if ground.dem is not None:
+                self._dem.setLayer(ground.dem)
             if not layers:
                 self._edits.setCurrentIndex(0)
             elif self._edits.currentLayer() not in layers:
                 self._edits.setLayer(layers[0])
-            self._band.setLayer(workspace.dem)
-            self._band.setBand(workspace.stored.band)
-        self._unit.show_value(workspace.stored.z_unit)
+            self._band.setLayer(ground.dem)
+            self._band.setBand(ground.band)
         self._rows.show(self._band, self._more.isChecked() or self._band.count() > 1)
-        self._rows.show(self._unit, self._more.isChecked())
+        for setting, choice in self._choices.items():
+            choice.show_value(getattr(self._workspace.settings.stored, setting.column))
+            self._rows.show(choice, self._more.isChecked())

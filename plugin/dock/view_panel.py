@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +13,17 @@ from qgis.core import (
     QgsReferencedGeometry,
     QgsVectorLayer,
 )
+from qgis.gui import QgisInterface
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QSignalBlocker, QTimer
 from qgis.PyQt.QtWidgets import QCheckBox, QWidget
 
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.translation import tr
-from ..live.workspace import Workspace
-from ..view3d.look import DEFAULTS, FLYING_HEIGHT, LOOK, SWITCHES
+from ..live.ground import ShownGround
+from ..live.notices import Notices
+from ..live.storage.stored import ProjectSettings
+from ..view3d.look import FLYING_HEIGHT, LOOK, SWITCHES, look_of
 from .controls import Amount, Choice, Rows, note, row, tool_button
 from .map_tools import LinePicker
 
@@ -30,10 +34,23 @@ _SLIDER_SPANS = {"EXAGGERATION": (0.5, 5), "SCREEN_ERROR": (0.5, 8), "FLYING_HEI
 _REBUILDING = ("EXAGGERATION", "SCREEN_ERROR")
 
 
+@contextmanager
+def _needing_3d() -> Iterator[None]:
+    """QGIS's 3D classes are optional, and their names may change between its versions."""
+    try:
+        yield
+    except (ImportError, AttributeError) as error:
+        raise TerrainError(
+            tr("The 3D view needs something that this QGIS lacks: {reason}").format(reason=error)
+        ) from None
+
+
 class ViewPanel(QWidget):
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(
+        self, iface: QgisInterface, settings: ProjectSettings, ground: ShownGround, notices: Notices
+    ) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._iface, self._settings, self._ground, self._notices = iface, settings, ground, notices
         self._view: Any = None
         self.roaming: Any = None
         self._once_ready: Callable[[], None] | None = None
@@ -81,7 +98,7 @@ class ViewPanel(QWidget):
         }
         for name, button in buttons.items():
             button.setObjectName(name)
-        self.picker = LinePicker(workspace, buttons["routeButton"])
+        self.picker = LinePicker(iface, notices, buttons["routeButton"])
         self.picker.picked.connect(self._take_route)
         rows.add(row(*self._switches.values()))
         rows.add(self._reason)
@@ -91,9 +108,7 @@ class ViewPanel(QWidget):
         rows.add(QWidget(), stretch=1)
         self._reason.hide()
         self._reopen_soon = QTimer(self, singleShot=True, interval=0, timeout=self._reopen)
-        workspace.cleared.connect(self._restore)
-        workspace.restored.connect(self._restore)
-        self._restore()
+        self.restore()
 
     @property
     def view(self) -> View | None:
@@ -104,7 +119,7 @@ class ViewPanel(QWidget):
         )
 
     def open(self) -> None:
-        with self._workspace.reporting():
+        with self._notices.reporting():
             self._opened().bring_forward()
 
     def shut_down(self) -> None:
@@ -115,18 +130,17 @@ class ViewPanel(QWidget):
 
     def _opened(self) -> View:
         if self.view is None:
-            self._workspace.summary()  # says so, if there is no DEM
-            try:
-                from ..view3d.view import View
-            except ModuleNotFoundError:
-                raise TerrainError(tr("This QGIS was built without 3D views.")) from None
+            self._ground.summary()  # says so, if there is no DEM
             self._once_ready = None
-            self._view = View(self._workspace, self._look())
+            with _needing_3d():
+                from ..view3d.view import View
+
+                self._view = View(self._iface, self._ground, self._notices, self._look())
             self._view.terrain_changed.connect(self._follow_terrain)
             self._view.destroyed.connect(
                 lambda: sip.isdeleted(self) or self._walk.setChecked(False)
             )
-            self._workspace.remember(view=self._look())
+            self._settings.remember(view=self._look())
             self._follow_terrain()
         return self._view
 
@@ -136,13 +150,13 @@ class ViewPanel(QWidget):
 
     def _apply(self) -> None:
         if self.view is not None:
-            self._workspace.remember(view=self._look())
+            self._settings.remember(view=self._look())
             self.view.set_look(self._look())
         if self._is_roaming():
             self.roaming.metres_up = self._look()[FLYING_HEIGHT.name]
 
-    def _restore(self) -> None:
-        look, self._route = DEFAULTS | self._workspace.stored.view, None
+    def restore(self) -> None:
+        look, self._route = look_of(self._settings.stored.view), None
         for name, control in self._controls.items():
             control.show_value(look[name])
         for name, switch in self._switches.items():
@@ -152,11 +166,12 @@ class ViewPanel(QWidget):
 
     def _reopen(self) -> None:
         """QGIS reopens a view that was saved open, but without the layers that only we have."""
-        if self._workspace.stored.view and self._workspace.dem is not None:
-            from ..view3d.canvas import open_canvas
+        if self._settings.stored.view and self._ground.dem is not None:
+            with self._notices.reporting(), _needing_3d():
+                from ..view3d.canvas import open_canvas
 
-            if open_canvas(self._workspace.iface) is not None:
-                self.open()
+                if open_canvas(self._iface) is not None:
+                    self.open()
 
     def _follow_terrain(self) -> None:
         if (view := self.view) is None:
@@ -170,7 +185,7 @@ class ViewPanel(QWidget):
         )
         self._reason.setVisible(not view.has_atmosphere)
         if view.terrain is not None and (roam := self._once_ready):
-            with self._workspace.reporting():
+            with self._notices.reporting():
                 roam()
 
     def _is_roaming(self) -> bool:
@@ -198,14 +213,14 @@ class ViewPanel(QWidget):
 
     def _orbit(self) -> None:
         self._stop_roaming()
-        with self._workspace.reporting():
+        with self._notices.reporting():
             self._opened().frame()
 
     def _toggle_walk(self) -> None:
         if not self._walk.isChecked():
             self._stop_roaming()
             return
-        with self._workspace.reporting():
+        with self._notices.reporting():
             self._opened()
             from ..view3d.roaming import Walk
 
@@ -215,13 +230,13 @@ class ViewPanel(QWidget):
     def _take_route(self, line: QgsGeometry) -> None:
         self._stop_roaming()
         self._route = QgsReferencedGeometry(
-            line, self._workspace.iface.mapCanvas().mapSettings().destinationCrs()
+            line, self._iface.mapCanvas().mapSettings().destinationCrs()
         )
         self._fly(self._route)
 
     def _selected_line(self) -> QgsReferencedGeometry:
         """Or else the route that was drawn."""
-        layer = self._workspace.iface.activeLayer()
+        layer = self._iface.activeLayer()
         if isinstance(layer, QgsVectorLayer) and layer.geometryType() == Qgis.GeometryType.Line:
             for feature in layer.getSelectedFeatures():
                 return QgsReferencedGeometry(feature.geometry(), layer.crs())
@@ -230,7 +245,7 @@ class ViewPanel(QWidget):
         raise TerrainError(tr("Draw a route first, or select a line in the active layer."))
 
     def _fly(self, route: QgsReferencedGeometry | None = None) -> None:
-        with self._workspace.reporting():
+        with self._notices.reporting():
             self._opened()
             from ..view3d.roaming import Flight
 

@@ -1,47 +1,67 @@
-"""The run of `editdem` that makes what the preview shows."""
+"""Writing what the preview shows, for the whole DEM."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from qgis.core import Qgis, QgsCoordinateTransform, QgsFeature, QgsProcessingUtils, QgsProject
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingParameterRasterDestination,
+)
 
-from ...processing_algorithms.engine.editing.settings import SETTINGS
-from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.algorithm import Algorithm, Job, Results
+from ...processing_algorithms.engine.editing.edits import Edits
+from ...processing_algorithms.engine.jobs.edit import edit_dem
+from ...processing_algorithms.engine.rasters.staging import Staging
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.loading import files_of
-from .design.edit_layers import edit_fields, write_table
-from .workspace import Workspace
+from ...processing_algorithms.engine.work import Work
+from ...processing_algorithms.layers.rasters import RasterSnapshot
+from ...processing_algorithms.layers.styles import style_as_relief
+from ...processing_algorithms.parameters import Arguments
 
 
-def export_parameters(workspace: Workspace, output: str) -> dict[str, Any]:
-    """The session must be current."""
-    session, edit_set = workspace.start(), workspace.edit_set
-    if any(
-        Path(f).resolve() == Path(output).resolve()
-        for layer in edit_set.layers
-        for f in files_of(layer)
-    ):
-        raise TerrainError(tr("That file holds the edits. Give the output another name."))
-    applied = session.latest.applied if session.latest else frozenset()
-    # One table of any shapes, in order, since the algorithm takes one layer.
-    path, fields = Path(QgsProcessingUtils.generateTempFilename("edits.gpkg")), edit_fields()
-    crs = edit_set.layers[0].crs() if edit_set.layers else QgsProject.instance().crs()
-    features = []
-    for key in (key for key in edit_set.sequence() if key in applied):
-        edit, feature = edit_set.edits[key], QgsFeature(fields)
-        geometry = edit.feature.geometry()
-        geometry.transform(QgsCoordinateTransform(edit.layer.crs(), crs, workspace.project))
-        feature.setGeometry(geometry)
-        feature.setAttributes([*map(edit.value, SETTINGS), None, None])
-        features.append(feature)
-    write_table(path, "edits", fields, Qgis.WkbType.Unknown, crs, features)
-    return {
-        "INPUT": workspace.dem,
-        "BAND": workspace.stored.band,
-        "Z_UNIT": workspace.stored.z_unit,
-        "SURFACE": workspace.surface,
-        "EDITS": str(path),
-        "OUTPUT": output,
-    }
+class Export(Algorithm):
+    """The job of `editdem`, on the very edits that the preview was made from."""
+
+    def __init__(
+        self,
+        rasters: tuple[RasterSnapshot, RasterSnapshot | None],
+        edits: Edits,
+        edit_files: Sequence[str],
+    ) -> None:
+        super().__init__()
+        self._given = rasters, edits, edit_files
+
+    def createInstance(self) -> Export:
+        return Export(*self._given)
+
+    def name(self) -> str:
+        return "export"
+
+    def displayName(self) -> str:
+        return tr("Export the edited DEM")
+
+    def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
+        self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT"))
+
+    def job(self, arguments: Arguments) -> Job:
+        (source, other), edits, edit_files = self._given
+        output = self.destination(arguments, "OUTPUT", style_as_relief)
+        source.check_can_be_written_as(output)
+
+        def run(work: Work, *_: QgsProcessingContext | QgsProcessingFeedback) -> Results:
+            with (
+                source.opened(work) as dem,
+                other.opened(work) if other else nullcontext() as surface,
+            ):
+                rasters = (raster.files for raster in (dem, surface) if raster)
+                with Staging(*rasters, lambda: edit_files) as staging:
+                    edit_dem(dem, edits, output, staging, work, surface=surface)
+                    work.check()
+                    staging.publish()
+            return {"OUTPUT": output.path}
+
+        return run

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsApplication,
+    QgsProcessingAlgorithm,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProject,
     QgsRasterLayer,
 )
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ...processing_algorithms.layers.loading import below_vectors
+from ...processing_algorithms.layers.loading import below_vectors, path_of
 from ...processing_algorithms.layers.styles import style_as_relief
-from .workspace import Workspace
+from .notices import Notices
 
 # A task that was cancelled runs on for a while, and Python must not collect what it uses.
 _unfinished: dict[QgsProcessingAlgRunnerTask, object] = {}
@@ -40,19 +42,24 @@ class RasterTask(QObject):
     loaded = pyqtSignal(object)
 
     def __init__(
-        self, workspace: Workspace, parent: QObject, *, stays_under_preview: bool = False
+        self,
+        notices: Notices,
+        parent: QObject,
+        under: Callable[[], QgsRasterLayer | None] = lambda: None,
     ) -> None:
+        """`under` gives a layer that the output must not hide."""
         super().__init__(parent)
-        self._workspace, self._stays_under_preview = workspace, stays_under_preview
+        self._notices, self._under, self._project = notices, under, QgsProject.instance()
         self._task: QgsProcessingAlgRunnerTask | None = None
-        workspace.project.aboutToBeCleared.connect(self.cancel)
+        self._project.aboutToBeCleared.connect(self.cancel)
 
-    def run(self, algorithm: str, parameters: Mapping[str, Any], name: str) -> None:
+    def run(
+        self, algorithm: QgsProcessingAlgorithm, parameters: Mapping[str, Any], name: str
+    ) -> None:
         self.cancel()
-        found = QgsApplication.processingRegistry().algorithmById(f"terrainsmith:{algorithm}")
         context, feedback = QgsProcessingContext(), _Errors()
-        context.setProject(self._workspace.project)
-        task = QgsProcessingAlgRunnerTask(found, dict(parameters), context, feedback)
+        context.setProject(self._project)
+        task = QgsProcessingAlgRunnerTask(algorithm, dict(parameters), context, feedback)
 
         def finish(succeeded: bool, results: Mapping[str, Any]) -> None:
             _unfinished.pop(task, None)
@@ -63,7 +70,7 @@ class RasterTask(QObject):
             if succeeded and results:
                 self._load(results["OUTPUT"], name)
             elif feedback.errors:
-                self._workspace.tell(feedback.errors[0], Qgis.MessageLevel.Critical)
+                self._notices.error(feedback.errors[0])
 
         task.executed.connect(finish)
         self._task, _unfinished[task] = task, (context, feedback)
@@ -77,14 +84,17 @@ class RasterTask(QObject):
             self.running_changed.emit(False)
 
     def _load(self, path: str, name: str) -> None:
-        project = self._workspace.project
-        layer = next((each for each in project.mapLayers().values() if each.source() == path), None)
+        project = self._project
+        layer = next(
+            (each for each in project.mapLayers().values() if Path(path_of(each)) == Path(path)),
+            None,
+        )
         if layer is None:
             layer = QgsRasterLayer(path, name)
             project.addMapLayer(layer, False)
-            root, (shown, _) = project.layerTreeRoot(), self._workspace.shown_heights
+            root, shown = project.layerTreeRoot(), self._under()
             group, place = root, below_vectors(root)
-            if self._stays_under_preview and shown and (node := root.findLayer(shown)):
+            if shown and (node := root.findLayer(shown)):
                 group, place = node.parent(), node.parent().children().index(node) + 1
             group.insertLayer(place, layer).setExpanded(False)
             style_as_relief(layer)

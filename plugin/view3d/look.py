@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
 
@@ -62,4 +67,13 @@ SWITCHES = {
     "SKY": (tr("Sky"), True),
     "TILES": (tr("Quadtree tiles"), False),
 }
-DEFAULTS = {**{s.name: s.default for s in LOOK}, **{name: on for name, (_, on) in SWITCHES.items()}}
+
+
+def look_of(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """With the default for whatever is missing or damaged."""
+    look: dict[str, Any] = {name: bool(stored.get(name, on)) for name, (_, on) in SWITCHES.items()}
+    for setting in LOOK:
+        look[setting.name] = setting.default
+        with suppress(TerrainError):
+            look[setting.name] = setting.resolve(stored.get(setting.name))
+    return look

@@ -1,18 +1,20 @@
-"""QGIS's own 3D view, set up on the workspace's ground and following its edits."""
+"""QGIS's own 3D view, set up on the shown ground and following its edits."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
-from qgis.core import QgsRectangle, QgsVector3D
-from qgis.PyQt.QtCore import QElapsedTimer, QObject, QTimer, pyqtSignal
+from qgis.core import QgsProject, QgsRectangle, QgsVector3D
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QElapsedTimer, QObject, QSignalBlocker, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 
-from ...processing_algorithms.engine.rasters.working import forget_cached_blocks
-from ...processing_algorithms.layers.styles import SMALL_DEM
+from ...processing_algorithms.engine.limits import NODATA_MARKERS
+from ...processing_algorithms.layers.styles import SMALL_DEM, height_range
 from ..live.connections import Connections
-from ..live.workspace import Workspace
+from ..live.ground import ShownGround
+from ..live.notices import Notices
 from . import light, tiles
 from .atmosphere import set_atmosphere
 from .canvas import make_safe_to_close, new_canvas, open_canvas, view_window
@@ -25,11 +27,12 @@ _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wai
 _RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
 
 
-def _preview_if_needed(workspace: Workspace) -> None:
+def _preview_if_needed(ground: ShownGround) -> None:
     """A preview is one plain band with overviews, which is what QGIS needs for terrain."""
-    dem = workspace.summary()
-    if not dem.is_plain or (dem.grid.window.cells > SMALL_DEM and not dem.has_overviews):
-        workspace.start()
+    dem = ground.summary()
+    is_slow = dem.grid.window.cells > SMALL_DEM and not dem.has_overviews
+    if is_slow or not dem.is_plain or height_range(ground.dem)[0] in NODATA_MARKERS:
+        ground.start()
 
 
 class View(QObject):
@@ -41,18 +44,21 @@ class View(QObject):
 
     terrain_changed = pyqtSignal()
 
-    def __init__(self, workspace: Workspace, look: Mapping[str, Any]) -> None:
-        _preview_if_needed(workspace)
-        reopened = open_canvas(workspace.iface)
-        self.canvas = reopened or new_canvas(workspace.iface)
+    def __init__(
+        self, iface: QgisInterface, ground: ShownGround, notices: Notices, look: Mapping[str, Any]
+    ) -> None:
+        _preview_if_needed(ground)
+        reopened = open_canvas(iface)
+        self.canvas = reopened or new_canvas(iface)
         super().__init__(self.canvas)
         make_safe_to_close(self.canvas)
-        self._workspace, self._look, self._applied = workspace, dict(look), dict(look)
+        self._iface, self._ground, self._notices = iface, ground, notices
+        self._look, self._applied = dict(look), dict(look)
         self.terrain: SceneTerrain | None = None
         self.has_atmosphere, self.is_closed = True, False
         self.patched = self.rebuilt = 0  # how many tiles, and how many times
         self._source: tuple[str, str, int] | None = None
-        self._dem = workspace.stored.dem, workspace.stored.band
+        self._dem = ground.dem, ground.band
         self._is_framed = reopened is not None
         self._to_patch: list[QgsRectangle] = []
         self._to_patch_again: list[QgsRectangle] = []  # tiles were loading when these were done
@@ -63,10 +69,10 @@ class View(QObject):
         )
         self._overhead = OverheadLook(self.canvas)
         self._connections = Connections()
-        self._connections.link(self._follow_edit, workspace.updated)
-        self._connections.link(self._timer.start, workspace.changed)
-        self._connections.link(self._retire, workspace.project.aboutToBeCleared)
-        self._connections.link(self._drape, workspace.iface.mapCanvas().layersChanged)
+        self._connections.link(self._follow_edit, ground.updated)
+        self._connections.link(self._timer.start, ground.changed)
+        self._connections.link(self._retire, QgsProject.instance().aboutToBeCleared)
+        self._connections.link(self._drape, iface.mapCanvas().layersChanged)
         self.destroyed.connect(self._connections.undo)
         self._timer.start()
         self._catch_up()
@@ -85,7 +91,7 @@ class View(QObject):
 
     def close(self) -> None:
         self._retire()
-        self._workspace.iface.closeMapCanvas3D(VIEW_NAME)
+        self._iface.closeMapCanvas3D(VIEW_NAME)
 
     def frame(self) -> None:
         """Looks at the whole DEM from the south-south-west."""
@@ -126,9 +132,18 @@ class View(QObject):
         return bool(self.canvas.scene().totalPendingJobsCount())
 
     def _reload(self) -> None:
-        forget_cached_blocks()  # QGIS reads tiles through a dataset that it keeps open
-        if self.terrain is not None:
-            self.terrain.reload()
+        if self.terrain is None:
+            return
+        self.terrain.reload()
+        if not self._is_loading():
+            # QGIS loads tiles through a dataset of its own, whose cache holds the old heights. A
+            # change of extent makes it open another, and unheard it rebuilds nothing.
+            settings = self.canvas.mapSettings()
+            extent, origin = settings.extent(), settings.origin()
+            with QSignalBlocker(settings):
+                settings.setExtent(extent.buffered(self.terrain.cell))
+                settings.setExtent(extent)
+                settings.setOrigin(origin)
 
     def _make_terrain_load(self) -> None:
         if self.terrain is not None:
@@ -136,7 +151,7 @@ class View(QObject):
             self._timer.start()
 
     def _follow_edit(self, boxes: list[QgsRectangle]) -> None:
-        session = self._workspace.session
+        session = self._ground.session
         if self.terrain is not None and boxes and session and session.latest:
             self._to_patch += map(self.terrain.in_scene, boxes)
             self._needs_rebuild |= self.terrain.is_reprojected or session.latest.moves_voids
@@ -145,15 +160,15 @@ class View(QObject):
         self._timer.start()
 
     def _catch_up(self) -> None:
-        workspace, is_idle = self._workspace, not self._is_loading()
-        layer, band = workspace.shown_heights
+        ground, is_idle = self._ground, not self._is_loading()
+        layer, band = ground.heights
         changed = {name for name, value in self._look.items() if value != self._applied[name]}
         if layer is None:
             self.close()
         elif self._overhead.is_under_way:
             if is_idle:
                 self._overhead.end_if_due()
-        elif workspace.session is not None and workspace.session.layers.heights is None:
+        elif ground.session is not None and ground.session.layers.heights is None:
             self._timer.stop()  # until the preview is prepared
         elif (layer.id(), layer.source(), band) != self._source:
             if is_idle:
@@ -185,15 +200,15 @@ class View(QObject):
             self._needs_rebuild = is_idle  # otherwise there may just be no tiles yet
 
     def _follow_source(self, layer: Any, band: int) -> None:
-        workspace = self._workspace
+        ground = self._ground
         # If the user has just stopped a preview, another must not start in its place.
-        if (dem := (workspace.stored.dem, workspace.stored.band)) != self._dem:
+        if (dem := (ground.dem, ground.band)) != self._dem:
             self._dem = dem
-            with workspace.reporting():
-                _preview_if_needed(workspace)
-        if workspace.session is None and band != 1:  # QGIS makes terrain of the first band only
+            with self._notices.reporting():
+                _preview_if_needed(ground)
+        if ground.session is None and band != 1:  # QGIS makes terrain of the first band only
             self.close()
-        elif workspace.session is None or layer is workspace.session.layers.heights:
+        elif ground.session is None or layer is ground.session.layers.heights:
             self._replace_terrain(layer, band)
 
     def _replace_terrain(self, layer: Any, band: int) -> None:
@@ -201,8 +216,8 @@ class View(QObject):
         self._source = layer.id(), layer.source(), band
         self._to_patch, self._to_patch_again = [], []
         self._needs_rebuild = self._needs_texture = False
-        with self._workspace.reporting():
-            self.terrain = SceneTerrain(layer, band, self._workspace.summary())
+        with self._notices.reporting():
+            self.terrain = SceneTerrain(layer, band, self._ground.summary())
             settings.setCrs(self.terrain.crs)
             settings.setExtent(self.terrain.extent)
             settings.setBackgroundColor(QColor(214, 227, 240))
@@ -242,6 +257,6 @@ class View(QObject):
 
     def _drape(self) -> None:
         if self.terrain is not None:
-            on_map = self._workspace.iface.mapCanvas().layers()
+            on_map = self._iface.mapCanvas().layers()
             is_map = self._applied["TEXTURE"] == "map"
             self.canvas.mapSettings().setLayers(on_map if is_map else self.terrain.relief_layers)

@@ -20,7 +20,7 @@ from ..engine.jobs.edit import BadEditsError, EditsElsewhereError, edit_dem
 from ..engine.rasters.dem import Dem
 from ..engine.rasters.formats import Destination
 from ..engine.rasters.staging import Staging
-from ..engine.translation import tr
+from ..engine.translation import some_of, tr
 from ..engine.work import Work
 from .edit_reader import EditReader, check_limits
 from .features import all_features
@@ -56,11 +56,8 @@ class EditRun:
                     "must name the columns, and the one with the shapes must be WKT."
                 ).format(layer=self.features.sourceName())
             )
-        outputs = filter(None, (self.output, self.difference))
-        if not self.dem.is_file and any(output.extension == "vrt" for output in outputs):
-            raise TerrainError(
-                tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")
-            )
+        for output in filter(None, (self.output, self.difference)):
+            self.dem.check_can_be_written_as(output)
         with ExitStack() as cleanup:
             log = feedback.pushWarning
             dem = cleanup.enter_context(self.dem.opened(work, log))
@@ -162,11 +159,8 @@ class EditRun:
             by_status[status].append(id_)
         for status in sorted(by_status.keys() & EXPLANATIONS.keys()):
             ids = sorted(by_status[status])
-            named = ", ".join(map(str, ids[:_FEATURES_NAMED])) + ", …" * (
-                len(ids) > _FEATURES_NAMED
-            )
             feedback.pushWarning(
                 tr("{count:,} of the features (id {ids}): {reason}").format(
-                    count=len(ids), ids=named, reason=EXPLANATIONS[status]
+                    count=len(ids), ids=some_of(ids), reason=EXPLANATIONS[status]
                 )
             )

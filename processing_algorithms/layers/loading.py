@@ -20,7 +20,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtXml import QDomElement
 
 from ..engine.rasters import staging
@@ -60,6 +60,12 @@ def below_vectors(group: QgsLayerTreeGroup) -> int:
         if not (QgsLayerTree.isLayer(node) and isinstance(node.layer(), QgsVectorLayer)):
             return place
     return len(group.children())
+
+
+def valid_layer(id_: str) -> QgsMapLayer | None:
+    """Of the open project."""
+    layer = QgsProject.instance().mapLayer(id_)
+    return layer if layer is not None and layer.isValid() else None
 
 
 def path_of(layer: QgsMapLayer) -> str:
@@ -103,7 +109,6 @@ class ReplacedLayers(QObject):
         if self._layers and not sip.isdeleted(self):
             self._ended.emit()
 
-    @pyqtSlot()
     def _reopen(self) -> None:
         for id_, (source, own_crs) in self._layers.items():
             if self._project and (layer := self._project.mapLayer(id_)):

@@ -120,9 +120,11 @@ class RasterSnapshot:
                 )
             )
 
-    @property
-    def is_file(self) -> bool:
-        return self._provider is None
+    def check_can_be_written_as(self, output: Destination) -> None:
+        if self._provider is not None and output.extension == "vrt":
+            raise TerrainError(
+                tr("A .vrt output needs a DEM that is a file. Save it as a GeoTIFF.")
+            )
 
     @contextmanager
     def opened(self, work: Work, log: Callable[[str], object] = str) -> Iterator[Dem]:

@@ -1,6 +1,4 @@
 import os
-import resource
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +20,7 @@ SQUARE = placed(shapely.box(10, 10, 30, 30))
         ({"ts_height": [1.0, np.inf]}, "ts_height.*not a finite"),
         ({"ts_height": ["1", "1,250"]}, "ts_height.*“1,250” could be 1250 or 1.250"),
         ({"ts_height": ["1", "12 m"]}, "ts_height.*“12 m” is not a plain number"),
+        ({"ts_cut": ["2:1", "1:3"]}, "ts_cut.*“1:3” does not say which is the run.*1V:3H"),
         ({"ts_width": [1.0, -2.0]}, "ts_width.*-2 is out of range"),
         ({"ts_cut": [1.0, 0.0]}, "ts_cut.*0 is out of range"),
         ({"ts_op": ["cut", "dig"]}, "ts_op.*“dig” is not an option.*both, cut, fill"),
@@ -114,26 +113,6 @@ def test_an_unwritable_output_is_refused(refused, dem, pad):
     refused("cannot hold", **given, OUTPUT="out.png")
 
 
-@pytest.mark.parametrize("output", ["out.tif", "out.asc", "out.vrt"])
-def test_a_disk_that_fills_up_leaves_everything_as_it_was(refused, output):
-    dem, edits = (
-        write_dem("dem.tif", hills((600, 600))),
-        write_edits("e.gpkg", [SQUARE.buffer(900)]),
-    )
-    limits, handler = (
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN),
-    )
-    resource.setrlimit(
-        resource.RLIMIT_FSIZE, (3_000_000 if output == "out.asc" else 500_000, limits[1])
-    )
-    try:
-        refused("cannot be written", INPUT=dem, EDITS=edits, HEIGHT=1 / 3, OUTPUT=output)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
-
-
 @pytest.mark.parametrize("percent", [1, 30, 70, 100])
 @pytest.mark.parametrize("algorithm", ["editdem", "fractaldem", "refinedem"])
 def test_a_cancel_at_any_point_leaves_everything_as_it_was(tmp_path, dem, pad, algorithm, percent):
@@ -148,6 +127,11 @@ def test_a_cancel_at_any_point_leaves_everything_as_it_was(tmp_path, dem, pad, a
     ("given", "message"),
     [
         ({"PIXEL_SIZE": 0.001}, "1,000,000 × 1,000,000 cells. The limit"),
+        ({"PIXEL_SIZE": 1e-320}, "The limit"),
+        ({"EXTENT": "0,1e300,0,1e300"}, "impossible"),
+        ({"EXTENT": "0,1e-300,0,1e-300"}, "impossible"),
+        ({"EXTENT": "1e17,2e17,0,1e17 [EPSG:32633]"}, "impossible"),
+        ({"EXTENT": "-1e308,1e308,0,1"}, "EXTENT"),
         ({"PIXEL_SIZE": 0}, "must be above 0"),
         ({"PIXEL_SIZE": 0.1, "METHOD": "fourier"}, "limited to.*use: diamond_square"),
         ({"MIN_HEIGHT": 2000}, "below MIN_HEIGHT"),
@@ -159,7 +143,7 @@ def test_a_cancel_at_any_point_leaves_everything_as_it_was(tmp_path, dem, pad, a
     ],
 )
 def test_generating_nonsense_is_refused(refused, given, message):
-    refused(message, "fractaldem", EXTENT=extent(1000, 1000), **given)
+    refused(message, "fractaldem", **{"EXTENT": extent(1000, 1000), **given})
 
 
 def test_a_table_without_geometries_is_refused(refused, dem):
@@ -176,3 +160,50 @@ def test_a_dem_placed_by_control_points_is_edited_but_not_overlaid(ground, pad, 
     ).Close()
     assert edit(dem, pad, HEIGHT=5)[45, 45] == 5
     refused("control points", INPUT=dem, EDITS=pad, HEIGHT=5, OUTPUT="out.vrt")
+
+
+@pytest.mark.parametrize("cell", [1e-200, 1e200])
+@pytest.mark.parametrize("algorithm", ["editdem", "refinedem"])
+def test_a_dem_with_absurd_cells_is_refused(refused, ground, pad, algorithm, cell):
+    dem = write_dem("dem.tif", ground, (0, cell, 0, 0, 0, -cell))
+    refused("impossible|Could not load", algorithm, INPUT=dem, EDITS=pad, HEIGHT=1)
+
+
+def test_a_grid_in_degrees_without_a_crs_is_named(refused, ground):
+    dem = write_dem("dem.tif", ground, (15, 1 / 3600, 0, 47, 0, -1 / 3600), crs="")
+    for name, crs in (("a.gpkg", "EPSG:4326"), ("b.dxf", None)):
+        edits = write_edits(
+            name, [shapely.box(15.01, 46.98, 15.02, 46.99)], crs, "GPKG" if crs else "DXF"
+        )
+        refused("no CRS.*degrees", INPUT=dem, EDITS=edits, HEIGHT=1)
+
+
+def test_a_file_of_several_layers_lists_them_unless_one_is_named(refused, dem, pad):
+    gdal.VectorTranslate(
+        pad, write_edits("e.gpkg", [SQUARE]), layerName="more", accessMode="update"
+    ).Close()
+    refused("several layers: edits, more", INPUT=dem, EDITS=pad, HEIGHT=1)
+    assert edit(dem, f"{pad}|layername=more", HEIGHT=1)[60, 20] == 1
+
+
+@pytest.mark.parametrize(
+    ("z", "message"),
+    [
+        (0, "Vertex 2 has a Z of exactly 0"),
+        (-9999, "Vertex 2 has a Z of -9999"),
+        (-32768, "Vertex 2 has a Z of -32768"),
+        (-3.4e38, "Vertex 2.*out of range"),
+    ],
+)
+def test_a_placeholder_for_a_z_is_named(refused, dem, z, message):
+    line = placed(shapely.LineString([(10, 40, 101), (50, 40, z), (90, 40, 102)]))
+    refused(
+        f"Feature 1.*{message}", INPUT=dem, EDITS=write_edits("e.gpkg", [line]), TARGET="vertex_z"
+    )
+
+
+@pytest.mark.parametrize(("level", "height"), [(3, 0), (100, 99)])
+def test_a_z_of_0_that_is_near_the_ground_is_a_height(level, height):
+    dem = write_dem("dem.tif", np.full((80, 100), level, "f4"))
+    edits = write_edits("e.gpkg", [placed(shapely.LineString([(10, 39.5, 0), (90, 39.5, 0)]))])
+    assert edit(dem, edits, TARGET="vertex_z", HEIGHT=height)[40, 50] == height

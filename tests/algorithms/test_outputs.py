@@ -6,6 +6,7 @@ import shapely
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterFileWriter, QgsRasterLayer
 from support.files import EAST, NORTH, edit, read_dem, run, write_dem, write_edits
+from terrain_smith.processing_algorithms.algorithm import Algorithm
 
 
 def test_every_format_that_qgis_offers_holds_the_heights_or_is_refused(ground, pad, tmp_path):
@@ -80,3 +81,9 @@ def test_a_virtual_output_of_a_vast_mosaic_stores_only_what_changed(dem, ground,
         assert np.array_equal(
             result.ReadAsArray(0, 199_920, 100, 80), edit(dem, pad, HEIGHT=1, WIDTH=5)
         )
+
+
+def test_a_cog_that_qgis_4_chooses_apart_from_the_path_is_written(dem, pad, monkeypatch):
+    monkeypatch.setattr(Algorithm, "parameterAsOutputRasterFormat", lambda *_: "COG", raising=False)
+    edit(dem, pad, HEIGHT=1)
+    assert gdal.Info("out.tif", format="json")["metadata"]["IMAGE_STRUCTURE"]["LAYOUT"] == "COG"

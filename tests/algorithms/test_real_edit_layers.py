@@ -1,5 +1,6 @@
 """The same edits give the same result however they were saved."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,18 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from support.arrays import centres, edited
-from support.files import EAST, NORTH, UTM, edit, placed, reference, write_dem, write_edits
+from support.files import (
+    EAST,
+    NORTH,
+    UTM,
+    edit,
+    placed,
+    read_dem,
+    reference,
+    run,
+    write_dem,
+    write_edits,
+)
 
 RING = shapely.box(20.2, 15.2, 70.2, 60.2) - shapely.box(35.2, 30.2, 55.2, 45.2)
 SQUARE = shapely.box(30.2, 20.2, 60.2, 50.2)
@@ -126,3 +138,34 @@ def test_a_spreadsheets_headings_and_minus_sign_are_read(dem, ground):
     square = placed(shapely.box(30, 20, 60, 50)).wkt
     Path("e.csv").write_text(f'WKT,Ts Target,Ts Height\n"{square}",Offset,−2.5\n', encoding="utf-8")
     assert edit(dem, "e.csv")[45, 45] == ground[45, 45] - 2.5
+
+
+def test_a_drawing_of_mixed_shapes_has_a_report_and_its_outlines_can_be_areas(dem, ground):
+    shapes = [SQUARE.exterior, shapely.LineString([(5, 5), (20, 5)]), shapely.Point(80, 70)]
+    drawing = write_edits(
+        "e.dxf", [placed(shapely.LineString(shapes[0])), *map(placed, shapes[1:])], None, "DXF"
+    )
+    results = run(
+        "editdem", INPUT=dem, EDITS=drawing, HEIGHT=5, OUTPUT="out.tif", REPORT="TEMPORARY_OUTPUT"
+    )
+    assert [row["level"] for row in QgsVectorLayer(results["REPORT"]).getFeatures()] == [5] * 3
+    assert read_dem("out.tif")[45, 45] == ground[45, 45]
+    expected = edited(ground, [SQUARE, *shapes[1:]], height=5)
+    np.testing.assert_allclose(
+        edit(dem, drawing, HEIGHT=5, CLOSED_LINES="areas"), expected, atol=1e-3
+    )
+
+
+def test_parameters_may_be_typed_like_fields(dem, ground, pad):
+    result = edit(dem, pad, HEIGHT="112,5", TRANSITION="slope", FILL_SLOPE="1V:2H")
+    expected = edited(ground, [SQUARE], height=112.5, transition="slope", fill_slope=2)
+    np.testing.assert_allclose(result, expected, atol=1e-3)
+
+
+def test_a_formula_in_a_csv_report_stays_text(dem):
+    notes = ["=1+1", "@SUM(A1)", "-1+cmd|x", "-2.5", "a=b"]
+    edits = write_edits("e.gpkg", [placed(SQUARE)] * 5, note=notes)
+    run("editdem", INPUT=dem, EDITS=edits, HEIGHT=-1, OUTPUT="out.tif", REPORT="report.csv")
+    rows = [*csv.DictReader(Path("report.csv").read_text().splitlines())]
+    assert [row["note"] for row in rows] == ["'=1+1", "'@SUM(A1)", "'-1+cmd|x", "-2.5", "a=b"]
+    assert float(rows[0]["level"]) == -1

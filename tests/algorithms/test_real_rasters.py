@@ -1,5 +1,7 @@
 """The same ground gives the same result however it was saved."""
 
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -7,7 +9,13 @@ import numpy as np
 import pytest
 import shapely
 from osgeo import gdal
-from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsRasterRange
+from qgis.core import (
+    QgsApplication,
+    QgsAuthMethodConfig,
+    QgsCoordinateReferenceSystem,
+    QgsRasterLayer,
+    QgsRasterRange,
+)
 from support.arrays import edited, hills
 from support.files import (
     EAST,
@@ -20,7 +28,7 @@ from support.files import (
     write_dem,
     write_edits,
 )
-from support.log import snapshot
+from support.log import Log, snapshot
 
 GROUND = hills((80, 100)).round()
 VOID = np.zeros(GROUND.shape, bool)
@@ -95,6 +103,7 @@ SAVED = {
     "declared nan": lambda: write_dem("a.tif", voided(np.nan), NoDataValue=np.nan),
     "undeclared nan": lambda: write_dem("a.tif", voided(np.nan)),
     "rounded lowest": lambda: write_dem("a.tif", voided(LOWEST), NoDataValue=-3.40282e38),
+    "undeclared marker": lambda: write_dem("a.tif", voided(-32768, np.int16)),
     "mask": lambda: write_dem("a.tif", voided(7), prepare=masked),
     "nodata on layer": nodata_on_layer,
     "crs on layer": crs_on_layer,
@@ -114,6 +123,7 @@ SAVED = {
     "geopackage table": second_table,
     "mosaic": mosaic,
     "zipped": zipped,
+    "zipped, by the archive's name": lambda: zipped() and str(Path("a.zip").resolve()),
     "open options": lambda: QgsRasterLayer(saved_as("a.tif", "GTiff")() + "|option:NUM_THREADS=2"),
     "odd name": saved_as("Höhe & 地形 <1>.tif", "GTiff"),
 }
@@ -212,3 +222,96 @@ def test_a_source_in_a_read_only_folder_is_only_read(tmp_path, pad):
     before = snapshot(tmp_path / "archive")
     assert edit(dem, pad, HEIGHT=1)[45, 45] == 1
     assert snapshot(tmp_path / "archive") == before
+
+
+def test_an_assumed_nodata_value_is_logged(pad):
+    log = Log()
+    edit(SAVED["undeclared marker"](), pad, HEIGHT=1, feedback=log)
+    assert log.warnings == ["“a” declares no nodata value, so its cells of -32768 count as nodata."]
+
+
+def test_a_zipped_tile_is_edited():
+    with zipfile.ZipFile("N46E015.hgt.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("N46E015.hgt", bytes(2 * 1201 * 1201))
+    edits = write_edits("e.gpkg", [shapely.box(15.4, 46.4, 15.6, 46.6)], "EPSG:4326")
+    assert edit(str(Path("N46E015.hgt.zip").resolve()), edits, HEIGHT=7)[600, 600] == 7
+
+
+def test_sea_level_in_a_calculated_dem_is_a_height_and_its_voids_are_not(pad):
+    ground = write_dem("a.tif", voided(77) - 100)
+    uri = f"?crs={UTM}&extent={EAST},{NORTH},{EAST + 100},{NORTH + 80}&width=100&height=80"
+    layer = QgsRasterLayer(
+        f'{uri}&formula="a@1"&a:uri={ground}&a:provider=gdal', "a", "virtualraster"
+    )
+    assert np.array_equal(edit(layer, pad, TARGET="offset", HEIGHT=0), voided(77) - 100)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_a_block_without_a_nodata_value_keeps_its_zeros_and_loses_what_is_flagged(dtype):
+    from terrain_smith.processing_algorithms.layers.blocks import heights_of
+
+    layer = QgsRasterLayer(write_dem("a.tif", np.array([[0, 1], [2, 0]], dtype)))
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(2, 2)])
+    heights = heights_of(layer.dataProvider().block(1, layer.extent(), 2, 2))
+    np.testing.assert_array_equal(heights, [[0, 1], [np.nan, 0]])
+
+
+@pytest.mark.parametrize(
+    ("west", "box", "crs"),
+    [
+        (0, (-20, 0, 20, 20), "EPSG:4326"),
+        (-180, (160, 0, 200, 20), "EPSG:4326"),
+        (0, (-2226390, 0, 2226390, 2273031), "EPSG:3857"),
+        (-180, (1113195, 0, 5565974, 2258423), "EPSG:3832"),
+    ],
+)
+def test_an_edit_across_the_seam_of_a_global_grid_lies_on_both_sides(west, box, crs):
+    dem = write_dem("a.tif", np.zeros((90, 180), "f4"), (west, 2, 0, 90, 0, -2), "EPSG:4326")
+    result = edit(dem, write_edits("e.gpkg", [shapely.box(*box)], crs), HEIGHT=5, WIDTH=0)
+    assert (result == 5).sum() == 200
+    assert (result[35:45, :10] == 5).all()
+
+
+SERVER = """
+import http.server, sys
+data = open(sys.argv[1], "rb").read()
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        is_known = self.headers["Authorization"] == "Basic dXNlcjpzZWNyZXQ="
+        first, _, last = self.headers.get("Range", "bytes=0-")[6:].partition("-")
+        part = data[int(first) : int(last or len(data)) + 1]
+        status = 206 if "Range" in self.headers else 200
+        self.send_response(404 if "a.tif" != self.path[-5:] else status if is_known else 401)
+        self.send_header("Content-Length", len(part))
+        self.send_header("Content-Range", f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}")
+        self.end_headers()
+        self.wfile.write(part * (self.command == "GET"))
+    do_HEAD = do_GET
+server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+print(server.server_port, flush=True)
+server.serve_forever()
+"""
+
+
+@pytest.fixture
+def url(dem):
+    """Of the DEM, on a local server that wants a login."""
+    with subprocess.Popen([sys.executable, "-c", SERVER, dem], stdout=subprocess.PIPE) as server:
+        yield f"/vsicurl/http://127.0.0.1:{int(server.stdout.readline())}/a.tif"
+        server.kill()
+
+
+def test_a_dem_with_credentials_is_read(url, pad):
+    layer = QgsRasterLayer(f"{url}|credential:GDAL_HTTP_USERPWD=user:secret")
+    assert edit(layer, pad, HEIGHT=1)[45, 45] == 1
+
+
+def test_a_dem_with_a_stored_login_is_read_and_the_login_reaches_no_file(url, pad, refused):
+    logins, login = QgsApplication.authManager(), QgsAuthMethodConfig("Basic")
+    logins.setMasterPassword("master", True)
+    login.setName("test")
+    login.setConfigMap({"username": "user", "password": "secret"})
+    logins.storeAuthenticationConfig(login)
+    layer = QgsRasterLayer(f"{url} authcfg='{login.id()}'", "remote")
+    assert edit(layer, pad, HEIGHT=1)[45, 45] == 1
+    refused("would hold the login", INPUT=layer, EDITS=pad, HEIGHT=1, OUTPUT="out.vrt")

@@ -107,3 +107,61 @@ def test_fractal_terrain_in_degrees_is_as_rough_eastward_as_northward(method):
     heights = read_dem("out.tif")
     eastward = np.mean(np.diff(heights[:, ::8], 2, axis=1) ** 2)
     assert eastward == pytest.approx(np.mean(np.diff(heights[::4], 2, axis=0) ** 2), rel=0.1)
+
+
+def pad_with_z(z, crs):
+    corners = moved(
+        shapely.box(600_050, 200_050, 600_250, 200_250).exterior.coords, "EPSG:32118", crs
+    )
+    return write_edits("e.gpkg", [shapely.force_3d(shapely.Polygon(corners), z)], crs)
+
+
+@pytest.fixture
+def plateau():
+    return write_dem("dem.tif", FLAT + 100, (600_000, 1, 0, 200_300, 0, -1), "EPSG:32118")
+
+
+@pytest.mark.parametrize(
+    ("z", "crs", "given"),
+    [
+        (102 / US_FOOT, "EPSG:2263+6360", {}),
+        (-102, "EPSG:2263+6357", {}),
+        (102 / US_FOOT, "EPSG:2263", {"EDITS_Z_UNIT": "us_survey_feet"}),
+        (102, "EPSG:2263+6360", {"EDITS_Z_UNIT": "metres"}),
+        (102, "EPSG:2263", {}),
+    ],
+)
+def test_vertex_z_is_converted_to_the_dems_unit(plateau, z, crs, given):
+    result = edit(plateau, pad_with_z(z, crs), TARGET="vertex_z", **given)
+    assert result[150, 150] == pytest.approx(102)
+
+
+def test_z_that_fits_only_in_the_layers_length_unit_stops_the_run(plateau, refused):
+    edits = pad_with_z(102 / US_FOOT, "EPSG:2263")
+    refused("survey feet.*metres.*EDITS_Z_UNIT", INPUT=plateau, EDITS=edits, TARGET="vertex_z")
+
+
+@pytest.mark.parametrize("output", ["out.tif", "out.vrt"])
+@pytest.mark.parametrize(
+    "given", [{"HEIGHT": 12}, {"TARGET": "offset", "HEIGHT": -2}, {"TARGET": "vertex_z"}]
+)
+def test_dredging_a_dem_of_depths_is_cut(given, output):
+    place = (600_000, 1, 0, 200_300, 0, -1), "EPSG:32118+5715"
+    edits = pad_with_z(12, "EPSG:32118")
+    given = {**given, "WIDTH": 0, "OPERATION": "cut", "OUTPUT": output, "DIFFERENCE": "change.tif"}
+    results = run("editdem", INPUT=write_dem("dem.tif", FLAT + 10, *place), EDITS=edits, **given)
+    assert (results["CUT_VOLUME"], results["FILL_VOLUME"]) == (80_000, 0)
+    assert read_dem(output)[150, [10, 150]].tolist() == [10, 12]
+    assert read_dem("change.tif")[150, 150] == -2
+
+
+def test_a_bag_declares_depths_and_holds_heights_and_so_does_not_its_output():
+    place = (600_000, 1, 0, 200_300, 0, -1), "EPSG:32118+5715"
+    dem, edits = (
+        write_dem("dem.tif", FLAT - 10, *place, Description="elevation"),
+        pad_with_z(0, "EPSG:32118"),
+    )
+    for height, output in ((-12, "once.tif"), (-14, "twice.tif")):
+        results = run("editdem", INPUT=dem, EDITS=edits, HEIGHT=height, WIDTH=0, OUTPUT=output)
+        assert results["CUT_VOLUME"] == 80_000
+        dem = output

@@ -56,7 +56,7 @@ def edit_among(side, others):
     user.canvas.setExtent(view + QgsVector(EAST, NORTH))
     start = time.perf_counter()
     user.widget("editsComboBox").setLayer(user.project.addMapLayer(layer))
-    wait_for(lambda: user.workspace.session.is_current, 300)
+    wait_for(lambda: user.workspace.ground.session.is_current, 300)
     prepared = time.perf_counter() - start
     layer.selectByIds([1])
     user.map_picture()
@@ -69,7 +69,7 @@ def live():
         prepared, written, repainted = edit_among(side, others), [], []
         stamps, drawn, height = [], [], user.widget("HEIGHT").box
         direct = Qt.ConnectionType.DirectConnection
-        user.workspace.session.worker.updated.connect(
+        user.workspace.ground.session.worker.updated.connect(
             lambda _, s=stamps: s.append(time.perf_counter()), direct
         )
         link = user.canvas.mapCanvasRefreshed.connect(lambda d=drawn: d.append(time.perf_counter()))

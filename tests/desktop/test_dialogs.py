@@ -138,7 +138,7 @@ def test_every_parameter_can_be_set_in_the_model_designer(user, name):
 def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_path):
     asked = []
     user.dock.findChild(QAction, "openSampleAction").trigger()
-    assert (user.workspace.dem.name(), user.project.fileName()) == ("Hills", "")
+    assert (user.workspace.ground.dem.name(), user.project.fileName()) == ("Hills", "")
     QTimer.singleShot(
         300, lambda: asked.append(QApplication.activeModalWidget()) or asked[0].reject()
     )
@@ -150,3 +150,10 @@ def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_
     user.project.write(str(tmp_path / "mine.qgz"))
     assert {path.name.split(" ")[0] for path in tmp_path.iterdir()} >= {"hills.tif", "Hills"}
     assert np.array_equal(user.preview(), heights)
+
+
+def test_the_labels_need_nothing_that_qgis_4_drops():
+    wrappers = (
+        p.metadata().get("widget_wrapper", {}) for p in algorithm("editdem").parameterDefinitions()
+    )
+    assert {key for wrapper in wrappers for key in wrapper} == {"widget_type"}

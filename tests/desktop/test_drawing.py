@@ -3,14 +3,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
+from osgeo import gdal
 from qgis.core import QgsGeometry, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsElevationProfileCanvas, QgsRubberBand
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit
 from qgis.utils import iface
 from support.files import EAST, edit, placed, read_dem, write_dem, write_edits
 from support.shapes import star
-from support.user import RIGHT, messages, pause, wait_for
+from support.user import LEFT, RIGHT, messages, pause, wait_for
 
 
 def test_drawing_a_polygon_levels_the_ground_with_nothing_typed(user, dem, ground):
@@ -148,10 +150,10 @@ def test_the_switches_show_the_ground_before_and_the_cut_and_fill(user, dem, gro
     user.press("cutFillButton")
     assert np.array_equal(user.preview(), after)
     assert np.array_equal(
-        np.nan_to_num(read_dem(user.workspace.session.latest.changes_path)), after - ground
+        np.nan_to_num(read_dem(user.workspace.ground.session.latest.changes_path)), after - ground
     )
     assert ((user.map_picture() - plain)[..., 2] > 30).sum() > 1000
-    assert user.workspace.session.latest.volumes.net == pytest.approx(
+    assert user.workspace.ground.session.latest.volumes.net == pytest.approx(
         (after - ground).sum(dtype=float), abs=0.5
     )
 
@@ -191,6 +193,7 @@ def test_a_plain_layer_in_another_crs_works_and_gains_fields_when_set(user, dem,
     before = user.preview()
     assert np.ptp(before[155:195, 35:75]) == 0
     layer.selectByIds([0])
+    user.will_answer("This Layer")
     user.set(HEIGHT=3)
     after = user.preview()
     assert (after - before)[175, [50, 220]] == pytest.approx([3, 0])
@@ -280,3 +283,59 @@ def test_errors_go_to_the_message_bar(user, tmp_path):
     )
     user.press("drawButton")
     assert any("&lt;b&gt;photo” is a picture" in message for message in messages())
+
+
+def test_a_vertex_added_with_the_vertex_tool_takes_the_ground_in_one_undo_step(user, dem, ground):
+    user.draw((0.205, 0.495), (0.505, 0.495), button="drawLineButton")
+    user.set(TARGET="vertex_z", FOOTPRINT_WIDTH=8)
+    before, layer = user.preview(), iface.activeLayer()
+    iface.actionVertexToolActiveLayer().trigger()
+    user.map_picture()
+    end = user.pixel_at(0.505, 0.495)
+    for step in (0, 0, 6, 10, 14):  # along the line to its end, then onto the plus beyond it
+        user.hover(end + QPoint(step, 0))
+    QTest.mouseClick(user.canvas.viewport(), LEFT, pos=end + QPoint(14, 0))
+    user.click_map(0.805, 0.295)
+    heights = user.preview()
+    assert [vertex.z() for vertex in next(layer.getFeatures()).geometry().vertices()][2:] == [
+        pytest.approx(ground[211, 241])
+    ]
+    layer.undoStack().undo()
+    assert np.array_equal(user.preview(), before)
+    layer.undoStack().redo()
+    assert np.array_equal(user.preview(), heights)
+
+
+def test_undo_brings_the_colours_back_too(user, dem, ground):
+    user.draw_box()
+    user.set(TARGET="level", HEIGHT=-300)
+    user.preview()
+    shown = user.workspace.ground.session.layers.heights
+    assert shown.renderer().classificationMin() == -300
+    iface.activeLayer().undoStack().undo()
+    user.preview()
+    assert shown.renderer().classificationMin() == pytest.approx(ground.min(), abs=1)
+
+
+@pytest.mark.parametrize("transition", ["blend", "slope"])
+@pytest.mark.parametrize("target", ["level", "mean", "balance", "offset"])
+def test_an_edit_off_the_dem_has_a_warning_and_no_level(user, dem, target, transition):
+    user.canvas.zoomByFactor(2)
+    user.draw((0.9, 1.4), (1.4, 1.4), (1.4, 0.9))
+    user.set(TARGET=target, TRANSITION=transition, WIDTH=5)
+    user.preview()
+    pause(0.2)
+    assert user.widget("editFigures").text() == "It does not reach the DEM."
+
+
+def test_a_live_edit_leaves_other_layers_in_gdals_cache(user, dem, tmp_path):
+    user.draw_box()
+    user.preview()
+    user.open_3d()
+    with gdal.Open(write_dem(tmp_path / "other.tif", np.zeros((2000, 2000), "f4"))) as other:
+        other.GetRasterBand(1).Checksum()
+        user.set(HEIGHT=5)
+        user.preview()
+        user.map_picture()
+        user.settled_view()
+        assert gdal.GetCacheUsed() >= 2000 * 2000 * 4

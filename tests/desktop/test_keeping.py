@@ -10,8 +10,9 @@ from osgeo import gdal
 from qgis.core import QgsRasterRange, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QDockWidget
 from qgis.utils import iface
+from support import ROOT
 from support.arrays import hills
-from support.files import EAST, NORTH, write_dem
+from support.files import EAST, NORTH, read_dem, write_dem
 from support.user import messages, pause
 from terrain_smith.plugin.live.storage.folders import previews_folder, profile_folder
 
@@ -82,7 +83,7 @@ def test_the_preview_follows_what_is_set_on_the_dems_layer(user, dem):
 )
 def test_stopping_in_the_middle_of_preparing_is_safe_and_leaves_no_files(user, large, way):
     user.press("drawButton")
-    assert not user.workspace.session.is_current
+    assert not user.workspace.ground.session.is_current
     if way == "cancel":
         user.widget("cancelButton").click()
     elif way == "remove the dem":
@@ -90,7 +91,7 @@ def test_stopping_in_the_middle_of_preparing_is_safe_and_leaves_no_files(user, l
     elif way == "remove the edits":
         user.project.removeMapLayer(user.workspace.edit_set.layers[0])
         user.preview()
-        user.project.removeMapLayer(user.workspace.session.layers.heights)
+        user.project.removeMapLayer(user.workspace.ground.session.layers.heights)
     elif way == "new project":
         user.project.clear()
     else:
@@ -110,13 +111,13 @@ def test_the_preview_can_be_removed_along_with_other_layers(user, dem, kept):
     user.draw_box()
     user.preview()
     user.open_3d()
-    user.workspace.edit_set.save()
-    ids = {"the dem": {dem.id()}, "the edits": {*user.workspace.stored.edit_layers}}.get(
+    user.workspace.edit_set.layers[0].commitChanges(False)
+    ids = {"the dem": {dem.id()}, "the edits": {*user.workspace.settings.stored.edit_layers}}.get(
         kept, set()
     )
     user.project.removeMapLayers([*user.project.mapLayers().keys() - ids])
     pause(0.5)
-    assert user.workspace.session is None
+    assert user.workspace.ground.session is None
     assert user.project.mapLayers().keys() == ids
     assert not list(previews_folder().iterdir())
 
@@ -133,8 +134,62 @@ def test_a_dem_too_large_to_copy_gets_a_work_area_and_is_exported_whole(user, tm
     assert "Work area" in user.widget("volumesLabel").text()
     user.dock.results.export(str(tmp_path / "out.vrt"))
     user.wait_for_tasks()
-    area = user.workspace.session.area
+    area = user.workspace.ground.session.area
     with gdal.Open(tmp_path / "out.vrt") as result:
         exported = result.ReadAsArray(30_000, 29_700, 300, 300)
     assert np.array_equal(exported, heights[29_700 - area.top :, 30_000 - area.left :][:300, :300])
     assert not np.array_equal(exported, ground)
+
+
+@pytest.mark.parametrize("damage", ['{"dem": ', "[]", '{"version": "1"}', '{"edit_layers": 5}'])
+def test_damaged_settings_are_repaired_by_choosing_the_edits_again(user, dem, tmp_path, damage):
+    user.draw_box()
+    heights, path = user.preview(), str(tmp_path / "job" / "site.qgs")
+    user.project.write(path)
+    user.project.writeEntry("TerrainSmith", "workspace", damage)
+    user.project.write()
+    iface.addProject(path)
+    assert "damaged" in messages()[0]
+    user.widget("editsComboBox").setLayer(user.project.mapLayersByName("Area edits")[0])
+    user.project.write()
+    user.start_afresh()
+    iface.addProject(path)
+    assert np.array_equal(user.preview(), heights)
+
+
+@pytest.mark.parametrize("is_generated", [False, True])
+def test_the_project_is_clean_after_its_first_save(user, tmp_path, ground, is_generated):
+    if is_generated:
+        user.dock.tabs.setCurrentIndex(0)
+        user.press("generateButton")
+        user.wait_for_tasks()
+    else:
+        user.open_dem(write_dem(tmp_path / "dem.tif", ground))
+    user.map_picture()
+    user.draw_box()
+    user.preview()
+    user.project.setFileName(str(tmp_path / "site.qgz"))
+    iface.actionSaveProject().trigger()
+    user.preview()
+    user.map_picture()
+    assert not user.project.isDirty()
+    heights = user.preview()
+    user.start_afresh()
+    iface.addProject(str(tmp_path / "site.qgz"))
+    assert np.array_equal(user.preview(), heights)
+    for layer in (user.workspace.ground.dem, *user.workspace.edit_set.layers):
+        assert layer.source().startswith(str(tmp_path))
+
+
+def test_a_project_of_format_1_opens_whole(user, tmp_path):
+    shutil.copytree(ROOT / "tests" / "released" / "format1", tmp_path / "job")
+    expected = read_dem(tmp_path / "job" / "expected.tif")
+    assert iface.addProject(str(tmp_path / "job" / "site.qgz"))
+    np.testing.assert_allclose(user.preview(), expected, rtol=0, atol=1e-3)
+    assert not messages()
+    assert not user.project.isDirty()
+    user.draw_box(0.9, 0.9, 0.98, 0.98)
+    user.project.write()
+    user.start_afresh()
+    assert iface.addProject(str(tmp_path / "job" / "site.qgz"))
+    np.testing.assert_allclose(user.preview()[30:], expected[30:], rtol=0, atol=1e-3)

@@ -1,6 +1,8 @@
+import sys
+
 import numpy as np
 import pytest
-import qgis._3d  # noqa: F401  (QGIS crashes if a view is made before this is imported)
+import qgis._3d
 import shapely
 from qgis.core import QgsCoordinateReferenceSystem, QgsVector3D, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
@@ -31,6 +33,17 @@ def share_of_land(user):
     return (picture[..., 2] < picture[..., :2].max(axis=2)).mean()
 
 
+def differs(picture, other):
+    return (np.abs(picture - other).max(axis=2) > 8).mean() > 0.002
+
+
+def steady_picture(user):
+    old, picture = (pixels_of(user.picture_3d()) for _ in range(2))
+    while differs(picture, old):
+        old, picture = picture, pixels_of(user.picture_3d())
+    return picture
+
+
 def eye(view):
     camera = view.canvas.cameraController()
     target, yaw, pitch = camera.lookingAtMapPoint(), *np.radians([camera.yaw(), camera.pitch()])
@@ -48,6 +61,16 @@ def test_one_button_opens_one_view_with_the_dems_heights(user, dem, ground):
     assert user.project.elevationProperties().terrainProvider().type() == "flat"
     iface.closeMapCanvas3D("mine")
     assert 0.15 < share_of_land(user) < 0.7
+
+
+def test_tiles_that_load_after_an_edit_have_its_heights(user, dem):
+    user.draw_box()
+    user.preview()
+    user.open_3d()
+    user.set(TARGET="level", HEIGHT=135)
+    user.preview()
+    user.settled_view().rebuild()
+    assert highest(user.settled_view()) == 135
 
 
 def test_an_edit_patches_only_its_tiles_to_what_a_rebuild_would_give(user, dem):
@@ -124,7 +147,8 @@ def test_level_ground_has_about_the_colour_that_it_has_on_the_map(user, tmp_path
 
 def test_each_setting_changes_the_picture(user, dem):
     view = user.open_3d()
-    picture = pixels_of(user.picture_3d())
+    wait_for(lambda: share_of_land(user) > 0.1, 120)
+    picture = steady_picture(user)
     for change in (
         lambda: user.set(SUN_DIRECTION=90, SUN_HEIGHT=12),
         lambda: user.set(EXAGGERATION=3),
@@ -135,8 +159,8 @@ def test_each_setting_changes_the_picture(user, dem):
         user.widget("TILES").toggle,
     ):
         change()
-        old, picture = picture, pixels_of(user.picture_3d())
-        assert (np.abs(picture - old).max(axis=2) > 8).mean() > 0.002
+        wait_for(lambda old=picture: differs(pixels_of(user.picture_3d()), old), 120)
+        picture = steady_picture(user)
         assert highest(view) > 100
     assert highest(view) > 300
 
@@ -162,11 +186,11 @@ def test_the_view_is_never_blank_and_follows_edits(user, tmp_path, ground, case)
     stored = np.array([heights * 0, heights]) if case == "band 2" else heights
     layer = user.open_dem(write_dem(tmp_path / "dem.tif", stored, **place.get(case, {})))
     if case == "band 2":
-        user.workspace.choose(band=2)
+        user.workspace.ground.choose(band=2)
     if case == "other crs":
         user.project.setCrs(QgsCoordinateReferenceSystem("EPSG:4326"))
         user.canvas.zoomToFullExtent()
-    assert layer is user.workspace.dem
+    assert layer is user.workspace.ground.dem
     user.open_3d()
     assert share_of_land(user) > 0.1
     user.draw_box()
@@ -201,10 +225,18 @@ def test_a_route_drawn_with_the_view_closed_opens_it_and_flies(user, dem):
 def test_an_open_view_follows_the_choice_of_another_band(user, tmp_path, ground):
     user.open_dem(write_dem(tmp_path / "dem.tif", np.array([ground, ground + 50])))
     user.open_3d()
-    user.workspace.choose(band=2)
+    user.workspace.ground.choose(band=2)
     pause(1)
     user.preview()
     assert highest(user.settled_view()) == pytest.approx(ground.max() + 50, abs=0.5)
+
+
+def test_a_name_that_qgiss_3d_module_lacks_gets_a_message(user, dem, monkeypatch):
+    monkeypatch.delattr(qgis._3d, "Qgs3DMapScene")
+    for module in ("view", "canvas"):
+        monkeypatch.delitem(sys.modules, f"terrain_smith.plugin.view3d.{module}", raising=False)
+    user.press("open3dButton")
+    assert "this QGIS lacks" in messages()[0]
 
 
 def test_the_view_can_be_closed_during_an_update(user, dem):

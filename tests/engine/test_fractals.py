@@ -1,13 +1,18 @@
+import json
+
 import numpy as np
 import pytest
+from support import ROOT
 from support.arrays import ground_of, hurst_of
 from terrain_smith.processing_algorithms.engine.fractal import terrain
 from terrain_smith.processing_algorithms.engine.fractal.methods import fractal_field
 from terrain_smith.processing_algorithms.engine.fractal.randoms import bits, normals
+from terrain_smith.processing_algorithms.engine.fractal.refinement import Refinement
 from terrain_smith.processing_algorithms.engine.fractal.settings import METHOD, Fractal
 from terrain_smith.processing_algorithms.engine.grid import Window
 from terrain_smith.processing_algorithms.engine.work import Work
 
+RELEASED = json.loads((ROOT / "tests" / "released" / "seeds.json").read_text())
 METHODS = pytest.mark.parametrize("method", METHOD.options)
 
 
@@ -84,3 +89,19 @@ def test_random_bits_are_the_documented_hash_and_owe_nothing_to_numpy():
 
     mixed = (scrambled(2 * -5) + scrambled(2 * 9 + 1)) % 2**32
     assert bits(Window(-5, 9, -4, 10), 7, "any")[0, 0] == (mixed ^ mixed >> 15) * 0x9E3779B1 % 2**32
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_released_seeds_keep_their_terrain(name):
+    method, seed = name.split()
+    if method == "refine":
+        coarse = ground_of((np.indices((45, 65)).prod(0) % 17).astype("f4"))
+        heights = Refinement(coarse, 2, 0.6, int(seed)).heights(coarse.grid.window)
+    else:
+        ground = ground_of(np.empty((90, 130)))
+        land = terrain.Terrain(
+            Fractal(method, 0.7, 0, 1000, int(seed)), ground.grid.window, ground.scale
+        )
+        land.prepare(Work())
+        heights = land.heights(ground.grid.window)
+    assert heights[[3, 41, 88, 60], [7, 64, 125, 20]] == pytest.approx(RELEASED[name], abs=0.005)

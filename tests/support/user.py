@@ -4,9 +4,10 @@ import time
 
 import numpy as np
 from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRasterLayer
-from qgis.PyQt.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
+from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QWidget
 from qgis.utils import iface, plugins
 
 from .files import read_dem
@@ -78,6 +79,18 @@ class User:
     def press(self, name):
         QTest.mouseClick(self.widget(name), LEFT)
 
+    def will_answer(self, button):
+        """Presses the button with this text in the next question that is asked."""
+
+        def answer():
+            box = QApplication.activeModalWidget()
+            if isinstance(box, QMessageBox):
+                timer.stop()
+                next(each for each in box.buttons() if button in each.text()).click()
+
+        self._answering = timer = QTimer(interval=20, timeout=answer)
+        timer.start()
+
     def choose(self, name, option):
         self.widget(name).setCurrentIndex(self.widget(name).findData(option))
 
@@ -98,16 +111,25 @@ class User:
         self.canvas.refresh()
         return layer
 
-    def click_map(self, across, up, button=LEFT):
+    def pixel_at(self, across, up):
         """At fractions of the DEM's extent."""
-        dem = self.workspace.dem
+        dem = self.workspace.ground.dem
         box = dem.extent()
         point = QgsPointXY(
             box.xMinimum() + across * box.width(), box.yMinimum() + up * box.height()
         )
         settings = self.canvas.mapSettings()
         pixel = settings.mapToPixel().transform(settings.layerToMapCoordinates(dem, point))
-        place = QPoint(round(pixel.x()), round(pixel.y()))
+        return QPoint(round(pixel.x()), round(pixel.y()))
+
+    def hover(self, place):
+        none, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+        move = QMouseEvent(QEvent.Type.MouseMove, QPointF(place), none, none, keys)
+        QCoreApplication.sendEvent(self.canvas.viewport(), move)
+        pause(0.05)
+
+    def click_map(self, across, up, button=LEFT):
+        place = self.pixel_at(across, up)
         QTest.mouseMove(self.canvas.viewport(), place)
         QTest.mouseClick(self.canvas.viewport(), button, pos=place)
 
@@ -125,8 +147,8 @@ class User:
     def preview(self):
         """Its heights, once it is up to date."""
         pause()
-        wait_for(lambda: self.workspace.session and self.workspace.session.is_current)
-        return read_dem(self.workspace.session.latest.heights_path)
+        wait_for(lambda: self.workspace.ground.session and self.workspace.ground.session.is_current)
+        return read_dem(self.workspace.ground.session.latest.heights_path)
 
     def export(self, path):
         self.dock.results.export(str(path))

@@ -103,7 +103,7 @@ def showpiece():
     shown = {
         painted(areas[2:3], "#5b9ccc"),
         painted([*areas[3:], roads[0].buffer(7, 4)], "#e9dcc0"),
-        user.workspace.session.layers.heights,
+        user.workspace.ground.session.layers.heights,
     }
     for node in user.project.layerTreeRoot().findLayers():
         node.setItemVisibilityChecked(node.layer() in shown)

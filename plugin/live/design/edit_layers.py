@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,10 +17,12 @@ from qgis.core import (
     QgsFeature,
     QgsField,
     QgsFields,
+    QgsMapLayer,
     QgsProject,
     QgsProviderRegistry,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QMetaType
 
@@ -32,20 +34,31 @@ from ....processing_algorithms.engine.editing.settings import (
 )
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
+from ....processing_algorithms.layers.fields import plain_name
 from ....processing_algorithms.layers.loading import path_of
+from .edit import FIRST_TARGET, by_age, defaults_of
 from .edit_style import style_edits
 
 if TYPE_CHECKING:
     from ....processing_algorithms.layers.rasters import DemSummary
 
 OWN_PROPERTY = "terrain_smith/own"
-FIRST_TARGET = "mean"  # needs nothing typed
 # They have Z so that drawn vertices can start on the ground, ready for the target vertex_z.
 _TABLES = {
     Qgis.GeometryType.Polygon: ("areas", Qgis.WkbType.MultiPolygonZ, tr("Area edits")),
     Qgis.GeometryType.Line: ("lines", Qgis.WkbType.MultiLineStringZ, tr("Line edits")),
     Qgis.GeometryType.Point: ("points", Qgis.WkbType.PointZ, tr("Point edits")),
 }
+
+
+def is_own(layer: QgsMapLayer) -> bool:
+    """Whether the dock made it."""
+    return bool(layer.customProperty(OWN_PROPERTY))
+
+
+def own_layers() -> list[QgsVectorLayer]:
+    """Even if others have been chosen since."""
+    return [*filter(is_own, QgsProject.instance().mapLayers().values())]
 
 
 def edit_fields() -> QgsFields:
@@ -65,9 +78,13 @@ def write_table(
     fields: QgsFields,
     kind: Qgis.WkbType,
     crs: QgsCoordinateReferenceSystem,
-    features: Sequence[QgsFeature] = (),
+    features: Iterable[QgsFeature] = (),
 ) -> None:
-    """A new table in a GeoPackage, which may hold others."""
+    """A new table in a GeoPackage, which may hold others. Features are numbered by age."""
+    features = sorted(features, key=lambda feature: by_age(feature.id()))
+    if (key := fields.lookupField("fid")) >= 0:  # unsaved features have none yet
+        for place, feature in enumerate(features, 1):
+            feature[key] = place
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", table
     if path.exists():
@@ -90,13 +107,47 @@ def write_table(
 def new_edit_layer(
     path: Path, shape: Qgis.GeometryType, crs: QgsCoordinateReferenceSystem, dem: DemSummary
 ) -> QgsVectorLayer:
-    stem, kind, name = _TABLES[shape]
+    _, kind, name = _TABLES[shape]
+    return _own_layer(path, name, _named(edit_fields()), kind, crs, dem)
+
+
+def copied_edit_layer(path: Path, layer: QgsVectorLayer, dem: DemSummary) -> QgsVectorLayer:
+    """With its unsaved changes, its own fields, and any of ours that it lacks."""
+    fields, ours = QgsFields(), _named(edit_fields())
+    for field in layer.fields():
+        if plain_name(field.name()) in ours.names():
+            field.setName(plain_name(field.name()))
+        fields.append(field)
+    fields.extend(ours)
+    features, defaults = [*layer.getFeatures()], defaults_of(layer)
+    for feature in features:
+        values = feature.attributes()
+        feature.setFields(fields)
+        feature.setAttributes([*values, *[None] * (len(fields) - len(values))])
+        for setting, value in defaults.items():
+            feature[setting.field_name] = value
+    is_mixed = len({f.geometry().type() for f in features if f.hasGeometry()}) > 1
+    kind = Qgis.WkbType.Unknown if is_mixed else QgsWkbTypes.multiType(layer.wkbType())
+    name = tr("{name} (copy)").format(name=layer.name())
+    return _own_layer(path, name, fields, kind, layer.crs3D(), dem, features)
+
+
+def _own_layer(
+    path: Path,
+    name: str,
+    fields: QgsFields,
+    kind: Qgis.WkbType,
+    crs: QgsCoordinateReferenceSystem,
+    dem: DemSummary,
+    features: Iterable[QgsFeature] = (),
+) -> QgsVectorLayer:
+    stem = _TABLES.get(QgsWkbTypes.geometryType(kind), ["shapes"])[0]
     registry = QgsProviderRegistry.instance()
     taken = (
         {found.name() for found in registry.querySublayers(str(path))} if path.exists() else set()
     )
     table = next(t for n in count(1) if (t := stem + f"_{n}" * (n > 1)) not in taken)
-    write_table(path, table, _named(edit_fields()), kind, crs)
+    write_table(path, table, fields, kind, crs, features)
     options = QgsVectorLayer.LayerOptions(QgsProject.instance().transformContext())
     options.skipCrsValidation = True
     layer = QgsVectorLayer(
@@ -113,8 +164,7 @@ def with_companions(layer: QgsVectorLayer) -> list[QgsVectorLayer]:
     """The layer and, if it is one of ours, those of the other shapes that share its file."""
     by_shape = {layer.geometryType(): layer}
     for other in QgsProject.instance().mapLayers().values():
-        is_ours = all(each.customProperty(OWN_PROPERTY) for each in (layer, other))
-        if is_ours and path_of(other) == path_of(layer):
+        if is_own(layer) and is_own(other) and path_of(other) == path_of(layer):
             by_shape.setdefault(other.geometryType(), other)
     return [*by_shape.values()]
 

@@ -2,91 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from qgis.core import (
-    Qgis,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsGeometry,
-    QgsProject,
-    QgsVariantUtils,
-    QgsVectorLayer,
-    QgsVectorLayerUtils,
-)
+from qgis.core import Qgis, QgsFeatureRequest, QgsGeometry, QgsVectorLayer, QgsVectorLayerUtils
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ....processing_algorithms.engine.editing.settings import (
-    HEIGHT,
-    ORDER,
-    SWITCH_FIELD,
-    TARGET,
-    parse_switch,
-)
+from ....processing_algorithms.engine.editing.settings import ORDER, SWITCH_FIELD
 from ....processing_algorithms.engine.errors import TerrainError
-from ....processing_algorithms.engine.setting import Setting
 from ....processing_algorithms.engine.translation import tr
-from ....processing_algorithms.layers.fields import field_index, plain_name
+from ....processing_algorithms.layers.fields import field_index
 from ..connections import Connections
-from .edit_layers import FIRST_TARGET, OWN_PROPERTY, edit_fields
-
-_SLOTS = 4
-
-
-def key_of(layer: QgsVectorLayer, feature_id: int) -> int:
-    """An id that is unique among the layers, and sorts like a feature's own, saved or not."""
-    slot = int(layer.geometryType()) % _SLOTS
-    return feature_id * _SLOTS + (slot if feature_id >= 0 else -slot)
-
-
-def by_age(id_: int) -> tuple[bool, int]:
-    """Sorts features that are not yet saved, which QGIS numbers -1, -2 and so on, last."""
-    return id_ < 0, abs(id_)
-
-
-@dataclass(frozen=True)
-class Edit:
-    """A feature as it was when last seen. Its layer is not to be touched from other threads."""
-
-    layer: QgsVectorLayer
-    feature: QgsFeature
-
-    @cached_property
-    def _attributes(self) -> dict[str, Any]:
-        names = map(plain_name, self.feature.fields().names())
-        return dict(zip(names, self.feature.attributes(), strict=False))
-
-    def raw(self, field: str) -> Any:
-        value = self._attributes.get(field)
-        return None if QgsVariantUtils.isNull(value) else value
-
-    def value(self, setting: Setting) -> Any:
-        """As it applies. An unreadable value, which is reported elsewhere, gives the default."""
-        with suppress(TerrainError):
-            if (value := setting.parse(self.raw(setting.field_name))) is not None:
-                return value
-        defaults = defaults_of(self.feature) if setting is TARGET else {}
-        return defaults.get(setting.name, setting.default)
-
-    @property
-    def is_polygon(self) -> bool:
-        return bool(self.feature.geometry().type() == Qgis.GeometryType.Polygon)
-
-    @property
-    def is_on(self) -> bool:
-        with suppress(TerrainError):
-            return parse_switch(self.raw(SWITCH_FIELD))
-        return True
-
-
-def defaults_of(source: QgsFeature | QgsVectorLayer) -> dict[str, Any]:
-    """A plain layer of shapes would otherwise be all faults, for want of a height."""
-    has_settings = any(field_index(source.fields(), s.field_name) >= 0 for s in (TARGET, HEIGHT))
-    return {} if has_settings else {TARGET.name: FIRST_TARGET}
+from .consent import may_change
+from .edit import Edit, by_age, defaults_of, key_of
+from .edit_layers import edit_fields
 
 
 class EditSet(QObject):
@@ -98,17 +28,23 @@ class EditSet(QObject):
     saved = pyqtSignal()
     step_begun = pyqtSignal(object)  # the layer, if the undo step is in only one
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(
+        self, parent: QObject, copy_if_wanted: Callable[[QgsVectorLayer], QgsVectorLayer]
+    ) -> None:
         super().__init__(parent)
+        self._copy_if_wanted = copy_if_wanted
         self.layers: list[QgsVectorLayer] = []
         self.edits: dict[int, Edit] = {}
-        self._opened: set[str] = set()  # the layers that we put in edit mode
+        self._copied: dict[int, int] = {}  # the new keys of the layer last copied
         self._touched: dict[QgsVectorLayer, set[int] | None] = {}  # None for all
         self._connections = Connections()
         self._soon = QTimer(self, singleShot=True, interval=0, timeout=self.catch_up)
 
     def use(self, layers: Sequence[QgsVectorLayer]) -> None:
-        for layer in layers:
+        for layer in (layer for layer in layers if layer not in self.layers):
+            from ....processing_algorithms.layers.features import check_whole  # which needs GDAL
+
+            check_whole(layer)
             for field in edit_fields().names():
                 field_index(layer.fields(), field)  # refuses a layer that has one twice
         self._connections.undo()
@@ -132,7 +68,10 @@ class EditSet(QObject):
             request = (
                 QgsFeatureRequest() if ids is None else QgsFeatureRequest().setFilterFids([*ids])
             )
-            found = {key_of(layer, f.id()): Edit(layer, f) for f in layer.getFeatures(request)}
+            defaults = defaults_of(layer)
+            found = {
+                key_of(layer, f.id()): Edit(layer, f, defaults) for f in layer.getFeatures(request)
+            }
             if ids is None:
                 known = [key for key, edit in self.edits.items() if edit.layer is layer]
             else:
@@ -183,6 +122,7 @@ class EditSet(QObject):
 
     def change(self, values: Mapping[int, Mapping[str, Any]], step: str) -> None:
         """Values by key and field name. Within `begin` and `end`, it is part of that undo step."""
+        values = dict(zip(self._changeable(values), values.values(), strict=True))
         layers = [lyr for lyr in self._by_layer(values) if not lyr.isEditCommandActive()]
         with self._step(step, layers):
             for key, by_field in values.items():
@@ -192,7 +132,7 @@ class EditSet(QObject):
             self.catch_up()  # the preview need not wait for QGIS to record the step
 
     def delete(self, keys: Iterable[int]) -> None:
-        by_layer = self._by_layer(keys)
+        by_layer = self._by_layer(self._changeable(keys))
         with self._step(tr("Delete edits"), by_layer):
             for layer, ids in by_layer.items():
                 _check(layer.deleteFeatures(ids), layer)
@@ -213,15 +153,24 @@ class EditSet(QObject):
     def layers_of(self, keys: Iterable[int]) -> list[QgsVectorLayer]:
         return [*self._by_layer(keys)]
 
-    def open(self, layer: QgsVectorLayer) -> None:
-        if layer.isEditable():
-            return
-        _check(layer.startEditing(), layer)
-        self._opened.add(layer.id())
+    def opened(self, layer: QgsVectorLayer) -> QgsVectorLayer:
+        """In edit mode. If it is the user's own, they are asked first, and may prefer a copy."""
+        if not may_change(layer):
+            ids, selected = sorted(layer.allFeatureIds(), key=by_age), {*layer.selectedFeatureIds()}
+            if (copy := self._copy_if_wanted(layer)) is not layer:
+                new_ids = dict(zip(ids, sorted(copy.allFeatureIds()), strict=True))
+                self._copied = {
+                    key_of(layer, old): key_of(copy, new) for old, new in new_ids.items()
+                }
+                copy.selectByIds([new_ids[id_] for id_ in selected])
+                layer = copy
+        _check(layer.isEditable() or layer.startEditing(), layer)
+        return layer
 
     def begin(self, step: str, layers: Collection[QgsVectorLayer]) -> None:
+        """The layers must be ones that we may change."""
         for layer in layers:
-            self.open(layer)
+            self.opened(layer)
         for layer in layers:
             layer.beginEditCommand(step)
         if len(layers) == 1:
@@ -232,19 +181,13 @@ class EditSet(QObject):
             layer.endEditCommand()
         self.catch_up()
 
-    def own_layers(self) -> list[QgsVectorLayer]:
-        """Those that we made or began to edit, even if others have been chosen since."""
-        layers = QgsProject.instance().mapLayers().values()
-        return [
-            each
-            for each in layers
-            if each.customProperty(OWN_PROPERTY) or each.id() in self._opened
-        ]
-
-    def save(self) -> None:
-        for layer in self.own_layers():
-            if layer.isModified() and not layer.commitChanges(False):
-                raise TerrainError(" ".join(layer.commitErrors()))
+    def _changeable(self, keys: Iterable[int]) -> list[int]:
+        """The keys that these edits have once their layers are opened."""
+        keys = [*keys]
+        for layer in self._by_layer(keys):
+            if self.opened(layer) is not layer:
+                keys = [self._copied.get(key, key) for key in keys]
+        return keys
 
     @contextmanager
     def _step(self, name: str, layers: Collection[QgsVectorLayer]) -> Iterator[None]:
@@ -267,10 +210,10 @@ class EditSet(QObject):
         if field_index(layer.fields(), name) < 0:
             defaults = defaults_of(layer)
             _check(layer.addAttribute(edit_fields().field(name)), layer)
-            if defaults and not defaults_of(layer):
-                target = self._index(layer, TARGET.field_name)
+            for setting in defaults.keys() - defaults_of(layer).keys():
+                index = self._index(layer, setting.field_name)
                 for id_ in layer.allFeatureIds():
-                    layer.changeAttributeValue(id_, target, defaults[TARGET.name])
+                    layer.changeAttributeValue(id_, index, defaults[setting])
         return field_index(layer.fields(), name)
 
     def _follow(self, layer: QgsVectorLayer) -> None:

@@ -14,7 +14,6 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
-from ....processing_algorithms.engine.rasters.working import forget_cached_blocks
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.layers import styles
 from ....processing_algorithms.layers.loading import BLANK_RASTER, below_vectors, write_source
@@ -23,7 +22,7 @@ from .worker import Update
 
 HEIGHTS, SHADING, CHANGES = ROLES = "preview", "preview shading", "preview changes"
 _SETTLING_TIME = 150  # in milliseconds
-_RESTYLING_SHARE = 0.1  # by which a range must outgrow its colours before they are stretched
+_RESTYLING_SHARE = 0.1  # by which a range must move before its colours follow
 
 
 class PreviewLayers(QObject):
@@ -73,19 +72,23 @@ class PreviewLayers(QObject):
         self._shown = {role: layer for role, layer in self._shown.items() if layer.id() not in ids}
         return had_heights and HEIGHTS not in self._shown
 
-    def close(self) -> None:
+    def close(self, *, keeps_layers: bool) -> None:
+        """Layers that are kept, blank, serve the next preview and leave the project unchanged."""
         self._connections.undo()
         self._settle.stop()
         with QgsProject.blockDirtying(self._project):
-            self._remove(ROLES)
+            for layer in self._shown.values() if keeps_layers else ():
+                layer.setDataSource(BLANK_RASTER, layer.name(), "gdal")
+            if not keeps_layers:
+                self._remove(ROLES)
 
     def _restyle(self, update: Update) -> None:
         (low, high), (old_low, old_high) = update.height_range, self._range
-        if high - low > (old_high - old_low) * (1 + _RESTYLING_SHARE):
+        if max(abs(low - old_low), abs(high - old_high)) > (high - low) * _RESTYLING_SHARE:
             self._range = low, high
             styles.colour_by_height(self._shown[HEIGHTS], self._range)
         depth = update.deepest_change or 1e-3
-        if CHANGES in self._shown and depth > self._depth * (1 + _RESTYLING_SHARE):
+        if CHANGES in self._shown and abs(depth - self._depth) > depth * _RESTYLING_SHARE:
             self._depth = depth
             styles.colour_by_depth(self._shown[CHANGES], depth)
 
@@ -100,7 +103,6 @@ class PreviewLayers(QObject):
         if self._iface.mapCanvas().isDrawing():
             self._settle.start()
         else:
-            forget_cached_blocks()
             self._repaint()
 
     def _repaint(self) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import numpy as np
 from qgis.core import (
     QgsFeature,
-    QgsPointXY,
     QgsProject,
     QgsRasterLayer,
     QgsRectangle,
@@ -17,13 +16,15 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ....processing_algorithms.engine.editing.volumes import Figures
-from ....processing_algorithms.engine.folders import HeldFolder
 from ....processing_algorithms.engine.jobs.preview import work_area
+from ....processing_algorithms.engine.units import HEIGHT_UNITS
 from ....processing_algorithms.layers.edit_reader import EditReader
 from ....processing_algorithms.layers.rasters import RasterSnapshot
 from ..connections import Connections
-from ..design.edit_set import Edit, EditSet, defaults_of
+from ..design.edit import Edit
+from ..design.edit_set import EditSet
 from ..storage.folders import held_folder, previews_folder
+from ..storage.stored import Stored
 from .layers import PreviewLayers
 from .worker import Update, Worker
 
@@ -32,6 +33,7 @@ class Session(QObject):
     progressed = pyqtSignal(float)
     updated = pyqtSignal(object)  # the rectangles that changed, in the DEM's CRS
     inspected = pyqtSignal()
+    remarked = pyqtSignal(str)
     failed = pyqtSignal(str)
 
     def __init__(
@@ -40,23 +42,20 @@ class Session(QObject):
         layer: QgsRasterLayer,
         rasters: tuple[RasterSnapshot, RasterSnapshot | None],
         edit_set: EditSet,
-        centre: QgsPointXY,
+        stored: Stored,
     ) -> None:
         super().__init__()
         self._edit_set, self.summary = edit_set, rasters[0].summary()
-        grid = self.summary.grid
+        self._stored, grid = stored, self.summary.grid
         self.area = work_area(
-            grid.window, *map(float, grid.to_cells(*np.array([centre.x(), centre.y()])))
+            grid.window, *map(float, grid.to_cells(*np.array(stored.work_centre)))
         )
         self.latest: Update | None = None
         self.figures: Figures | None = None  # of the selected edit
         self._asked, self._shows_changes, self._is_closed = 0, False, False
 
-        for folder in HeldFolder.abandoned(previews_folder()):
-            folder.remove()
-        self._folder = held_folder(previews_folder())
         self.layers = PreviewLayers(iface, layer, self.summary.units.z_factor)
-        self.worker = Worker(*rasters, self.area, self._folder.path)
+        self.worker = Worker(*rasters, self.area, held_folder(previews_folder()))
         self._connections = Connections()
         link = self._connections.link
         link(self._send, edit_set.changed)
@@ -64,6 +63,7 @@ class Session(QObject):
         link(self._show, self.worker.updated)
         link(self._keep_figures, self.worker.inspected)
         link(self.progressed, self.worker.progressed)
+        link(self.remarked, self.worker.remarked)
         link(self.failed, self.worker.failed)
         self._send(edit_set.edits)
         self.worker.start()
@@ -81,12 +81,11 @@ class Session(QObject):
         self._shows_changes = changes
         self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)
 
-    def close(self) -> None:
+    def close(self, *, keeps_layers: bool) -> None:
         self._is_closed = True
         self._connections.undo()
+        self.layers.close(keeps_layers=keeps_layers)
         self.worker.stop()
-        self.layers.close()
-        self._folder.remove()
 
     def _send(self, changes: Mapping[int, Edit | None]) -> None:
         readers: dict[QgsVectorLayer, EditReader] = {}
@@ -97,7 +96,12 @@ class Session(QObject):
             if (layer := edit.layer) not in readers:
                 context = QgsProject.instance().transformContext()
                 readers[layer] = EditReader(
-                    edit.feature.fields(), layer.crs(), context, defaults_of(edit.feature)
+                    edit.feature.fields(),
+                    layer.crs3D(),
+                    context,
+                    {setting.name: value for setting, value in edit.defaults.items()},
+                    closed_lines_are_areas=self._stored.closed_lines == "areas",
+                    z_unit=HEIGHT_UNITS.get(self._stored.edits_z_unit),
                 )
             feature = QgsFeature(edit.feature)
             feature.setId(key)

@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ....processing_algorithms.engine.editing.edits import Edits
 from ....processing_algorithms.engine.editing.volumes import Volumes
 from ....processing_algorithms.engine.errors import CancelledError, TerrainError
+from ....processing_algorithms.engine.folders import HeldFolder
 from ....processing_algorithms.engine.grid import Window
 from ....processing_algorithms.engine.jobs.preview import Preview
 from ....processing_algorithms.engine.translation import tr
@@ -26,6 +27,7 @@ from ....processing_algorithms.layers.statuses import EXPLANATIONS, statuses_of
 
 # Newer changes cancel work only once it has run this long, or a drag would never show anything.
 _PATIENCE = 0.2
+_STOPPING_TIME = 0.15  # in seconds
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Update:
     heights_path: Path
     changes_path: Path | None
     problems: dict[int, str]  # by key
-    applied: frozenset[int]
+    edits: Edits  # those that apply, by key
 
 
 class Worker(QObject):
@@ -59,15 +61,18 @@ class Worker(QObject):
     progressed = pyqtSignal(float)
     updated = pyqtSignal(object)
     inspected = pyqtSignal(object, object)  # a key and its figures
+    remarked = pyqtSignal(str)  # on what had to be assumed
     failed = pyqtSignal(str)
 
     def __init__(
-        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: Path
+        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: HeldFolder
     ) -> None:
+        """The folder is now the worker's to remove."""
         super().__init__()
         self._request, self._wake = Request(), threading.Condition()
         self._is_stopped = False
         self._faults: dict[int, str] = {}
+        self._remarks: set[str] = set()
         self._thread = threading.Thread(
             target=self._run, args=(dem, surface, area, folder), daemon=True
         )
@@ -87,19 +92,22 @@ class Worker(QObject):
             return self._request.number
 
     def stop(self) -> None:
-        """Returns once the files are closed."""
+        """Waits a moment for the files to go. The thread sees to that alone if it takes longer."""
         self._is_stopped = True
         self.ask()
-        self._thread.join()
+        self._thread.join(_STOPPING_TIME)
 
     def _run(
-        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: Path
+        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: HeldFolder
     ) -> None:
         work = Work(self.progressed.emit, lambda: self._is_stopped)
         try:
             with ExitStack() as cleanup:
+                cleanup.callback(folder.remove)
+                for left_over in HeldFolder.abandoned(folder.path.parent):
+                    left_over.remove()
                 other = cleanup.enter_context(surface.opened(work)) if surface else None
-                preview = Preview(cleanup.enter_context(dem.opened(work)), other, area, folder)
+                preview = Preview(cleanup.enter_context(dem.opened(work)), other, area, folder.path)
                 cleanup.callback(preview.close)
                 self._serve(preview, work)
         except CancelledError:
@@ -150,13 +158,16 @@ class Worker(QObject):
                 any(written.values()),
                 preview.volumes,
                 preview.height_range,
-                float(preview.deepest_change),
+                preview.deepest_change,
                 preview.heights.path,
                 preview.changes.path if preview.changes else None,
                 {**{key: EXPLANATIONS[status] for key, status in statuses.items()}, **self._faults},
-                frozenset(preview.plan.works.id[preview.plan.works.is_applied].tolist()),
+                preview.plan.applied_edits,
             )
         )
+        for remark in {*preview.dem.remarks()} - self._remarks:
+            self._remarks.add(remark)
+            self.remarked.emit(remark)
         if request.inspected is not None:
             figures = preview.figures(request.inspected, until_superseded(0).quiet())
             self.inspected.emit(request.inspected, figures)

@@ -14,8 +14,8 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ....processing_algorithms.engine.folders import HeldFolder
 from ....processing_algorithms.engine.translation import tr
-from ..design.edit_layers import write_table
-from ..design.edit_set import EditSet, by_age
+from ..design.edit_layers import own_layers, write_table
+from ..design.edit_set import EditSet
 from .folders import held_folder, profile_folder, unused_name
 
 _COPY_NAME = "unsaved.gpkg"
@@ -59,7 +59,7 @@ class CrashCopy(QObject):
             self._folder = None
 
     def _copy(self) -> None:
-        layers = [*dict.fromkeys([*self._edit_set.layers, *self._edit_set.own_layers()])]
+        layers = [*dict.fromkeys([*self._edit_set.layers, *own_layers()])]
         if not self._writing.done():
             self._timer.start()
         elif not any(layer.isModified() for layer in layers):
@@ -92,9 +92,5 @@ def _write(folder: Path, tables: list[tuple[Any, ...]]) -> None:
     draft = folder / "draft.gpkg"
     draft.unlink(missing_ok=True)
     for number, (source, name, fields, kind, crs) in enumerate(tables, 1):
-        features = sorted(source.getFeatures(), key=lambda f: by_age(f.id()))
-        if (key := fields.indexOf("fid")) >= 0:  # unsaved features have none yet
-            for place, feature in enumerate(features, 1):
-                feature[key] = place
-        write_table(draft, f"{name} {number}", fields, kind, crs, features)
+        write_table(draft, f"{name} {number}", fields, kind, crs, source.getFeatures())
     os.replace(draft, folder / _COPY_NAME)

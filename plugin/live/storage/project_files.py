@@ -12,9 +12,11 @@ from qgis.core import (
     QgsProviderRegistry,
 )
 
+from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.folders import can_write_in
 from ....processing_algorithms.layers.loading import path_of
 from ....processing_algorithms.resources import ROOT
+from ..design.edit_layers import own_layers
 from .folders import profile_folder, unused_name
 
 
@@ -30,8 +32,15 @@ def folder_for_new_files(project: QgsProject) -> Path:
     return folder
 
 
-def bring_to_project(project: QgsProject) -> bool:
-    """Points layers that are in the profile at copies beside the project. Returns whether any were.
+def save_own_layers() -> None:
+    """Any other layer is for its user to save."""
+    for layer in own_layers():
+        if layer.isModified() and not layer.commitChanges(False):
+            raise TerrainError(" ".join(layer.commitErrors()))
+
+
+def bring_to_project(project: QgsProject) -> None:
+    """Points layers that are in the profile at copies beside the project.
 
     The originals stay, as another project may have been saved with them.
     """
@@ -53,7 +62,6 @@ def bring_to_project(project: QgsProject) -> bool:
         layer.setCrs(crs)
         if was_editable:
             layer.startEditing()
-    return bool(copies)
 
 
 def _copy_file(old: Path, new: Path) -> None:

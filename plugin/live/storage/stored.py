@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from qgis.core import QgsProject
@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 _SCOPE, _KEY = "TerrainSmith", "workspace"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Stored:
     """Layers are given by id."""
 
@@ -24,23 +24,51 @@ class Stored:
     z_unit: str = "auto"
     surface: str = ""
     edit_layers: list[str] = field(default_factory=list)
+    edits_z_unit: str = "auto"
+    closed_lines: str = "lines"
     work_centre: list[float] = field(default_factory=list)  # in the DEM's CRS
     shows_changes: bool = False
     view: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def read(cls, project: QgsProject) -> Stored:
+
+class ProjectSettings:
+    def __init__(self, project: QgsProject) -> None:
+        self._project = project
+        self.forget()
+
+    def forget(self) -> None:
+        self.stored = Stored()
+        self._is_newer = False  # if so, they must not be rewritten
+
+    def read(self) -> bool:
+        """Keeps all that is sound. Returns whether everything was."""
+        self.forget()
         try:
-            values = json.loads(project.readEntry(_SCOPE, _KEY)[0] or "{}")
-        except ValueError:
-            raise TerrainError(
-                tr("This project’s Terrain Smith settings are damaged. Choose the edits again.")
-            ) from None
-        if values.get("version", FORMAT_VERSION) > FORMAT_VERSION:
+            values = json.loads(self._project.readEntry(_SCOPE, _KEY)[0] or "{}")
+            self._is_newer = values.get("version", FORMAT_VERSION) > FORMAT_VERSION
+        except (ValueError, AttributeError, TypeError):
+            return False
+        if self._is_newer:
             raise TerrainError(
                 tr("This project is from a newer Terrain Smith. Update the plugin to edit it.")
             )
-        return cls(**{f.name: values[f.name] for f in fields(cls) if f.name in values})
+        known = {name: values[name] for name in vars(self.stored) if name in values}
+        sound = {name: value for name, value in known.items() if _is_sound(name, value)}
+        self.stored = Stored(**sound)
+        return sound == known
 
-    def write(self, project: QgsProject) -> None:
-        project.writeEntry(_SCOPE, _KEY, json.dumps({"version": FORMAT_VERSION, **asdict(self)}))
+    def remember(self, **values: Any) -> None:
+        self.stored = replace(self.stored, **values)
+        # A project in which the plugin was never used gets nothing from it.
+        is_used = self.stored.edit_layers or self.stored.view or "edit_layers" in values
+        if is_used and not self._is_newer:
+            text = json.dumps({"version": FORMAT_VERSION, **asdict(self.stored)})
+            self._project.writeEntry(_SCOPE, _KEY, text)
+
+
+def _is_sound(name: str, value: Any) -> bool:
+    if type(value) is not type(getattr(Stored(), name)):
+        return False
+    if name == "work_centre":
+        return len(value) in (0, 2) and all(isinstance(item, int | float) for item in value)
+    return not isinstance(value, list) or all(isinstance(item, str) for item in value)

@@ -63,6 +63,11 @@ class Plan:
         changed = _Rework(plan, is_stale, work).run(gone.reach[gone.is_applied])
         return plan, changed
 
+    @property
+    def applied_edits(self) -> Edits:
+        rows = self.works.is_applied
+        return Edits(**{name: vars(self.works)[name][rows] for name in Edits.__dataclass_fields__})
+
     def before_and_after(
         self, window: Window, work: Work, witness: Witness | None = None
     ) -> tuple[Floats, Floats]:

@@ -40,7 +40,7 @@ class Preview:
 
     def __init__(self, dem: Dem, surface: Dem | None, area: Window, folder: Path) -> None:
         self.dem, self.area, self._folder = dem, area, folder
-        self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))  # never depths
+        self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))
         self.plan = Plan.empty(dem.ground, 0, resampled(surface, dem) if surface else None)
         self.heights = WorkingRaster(folder / "preview.tif", self._layout)
         self.changes: WorkingRaster | None = None
@@ -50,8 +50,8 @@ class Preview:
         self._volumes = np.zeros((2, *self._squares.shape))
         self._has_filled_voids = np.zeros(self._squares.shape, bool)
         self._written: dict[Window, bool] = {}
-        self._extremes = [(np.inf, -np.inf)]
-        self.deepest_change = 0.0
+        # Each square's lowest and highest ground and its deepest change, so that undo shrinks them.
+        self._extremes = np.full((3, *self._squares.shape), np.nan, np.float32)
 
     def close(self) -> None:
         for raster in filter(None, (self.heights, self.changes)):
@@ -86,10 +86,15 @@ class Preview:
 
     @property
     def height_range(self) -> tuple[float, float]:
-        """Of all that has been shown, and never empty."""
-        low, high = float(min(self._extremes)[0]), float(max(high for _, high in self._extremes))
-        self._extremes = [(low, high)]
+        """Of the edited ground, and never empty."""
+        low = float(np.fmin.reduce(self._extremes[0], None))
+        high = float(np.fmax.reduce(self._extremes[1], None))
         return (low, high) if low < high else (low, low + 1) if low == high else (0, 1)
+
+    @property
+    def deepest_change(self) -> float:
+        """Known only while the changes are kept."""
+        return float(np.fmax.reduce(self._extremes[2], None, initial=0))
 
     def figures(self, id_: int, work: Work) -> Figures | None:
         plan = self.plan
@@ -131,28 +136,28 @@ class Preview:
     def _write(self, squares: Window, work: Work) -> None:
         window = squares.refined(SQUARE).clipped(self.area)
         before, after = self.plan.before_and_after(window, work)
+        rows, cols = squares.within(self._squares)
         place = window.shifted(-self.area.left, -self.area.top)
         self.heights.write(place, after if self._shows_edits else before)
         if self.changes is not None:
             change = after - before
             self.changes.write(place, np.where(change == 0, np.nan, change))
-            self.deepest_change = np.fmax.reduce(np.abs(change), None, initial=self.deepest_change)
-        rows, cols = squares.within(self._squares)
+            self._extremes[2, rows, cols] = _by_square(np.fmax, np.abs(change))
         is_reached = after is not before
         ground = self.plan.ground
         self._volumes[:, rows, cols] = is_reached and volumes_by_square(
             before, after, window, ground
         )
-        sample = after[::3, ::3]
-        self._extremes.append(
-            (
-                np.fmin.reduce(sample, None, initial=np.inf),
-                np.fmax.reduce(sample, None, initial=-np.inf),
-            )
-        )
+        self._extremes[:2, rows, cols] = [_by_square(fold, after) for fold in (np.fmin, np.fmax)]
         self._is_stale[rows, cols] = False
         fills = is_reached and np.isnan(before.min()) and (np.isnan(before) > np.isnan(after)).any()
         self._written[window] = bool(
             fills or self._has_filled_voids[rows, cols].any() or self._written.get(window)
         )
         self._has_filled_voids[rows, cols] = fills
+
+
+def _by_square(fold: np.ufunc, values: Floats) -> Floats:
+    """Of every fourth row, which is enough to choose colours by."""
+    rows = [fold.reduce(values[top : top + SQUARE : 4]) for top in range(0, len(values), SQUARE)]
+    return fold.reduceat(rows, np.arange(0, values.shape[1], SQUARE, dtype=np.int64), axis=1)

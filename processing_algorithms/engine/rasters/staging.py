@@ -58,9 +58,13 @@ class Staging:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        tidying = threading.Thread(target=lambda: [f.remove() for f in self._folders.values()])
+        tidying = threading.Thread(target=self._tidy)
         tidying.start()
         tidying.join(_TIDYING_TIME if error is CancelledError else None)
+
+    def _tidy(self) -> None:
+        for folder in self._folders.values():
+            folder.remove()
 
     def place_for(self, destination: str, size: int = 0) -> Path:
         """Where to write a file of about this many bytes. All beside it is published with it."""

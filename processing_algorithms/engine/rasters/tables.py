@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from osgeo import gdal, ogr
 
+from ..errors import TerrainError
 from ..translation import tr
 from .calls import gdal_calls
 from .staging import cannot_write
@@ -35,22 +38,46 @@ class Draft:
                     _copy(f"{self._folder}/{name}", folder / PurePosixPath(name))
 
     def replace_table(self, table: str, geometry_column: str) -> None:
-        """In one transaction, so that the file keeps its old table if anything fails."""
-        flags = gdal.OF_VECTOR | gdal.OF_UPDATE
+        """Copies it in under another name, so that one small transaction can swap the two.
+
+        After a large commit fails, GDAL would give the old table the new one's count of rows.
+        """
+        interim = f"terrain_smith_{secrets.token_hex(4)}"
+        try:
+            with self._transaction() as database, gdal.OpenEx(self.path) as draft:
+                rows, options = draft.GetLayer(0), [f"GEOMETRY_NAME={geometry_column or 'geom'}"]
+                copy = database.CreateLayer(
+                    interim, rows.GetSpatialRef(), rows.GetGeomType(), options
+                )
+                copy.CreateFields(rows.schema)
+                for row in rows:  # CopyLayer has transactions of its own
+                    feature = ogr.Feature(copy.GetLayerDefn())
+                    feature.SetFrom(row)
+                    copy.CreateFeature(feature)
+            with self._transaction() as database:
+                _drop(database, table)
+                database.GetLayerByName(interim).Rename(table)
+        except TerrainError:
+            with suppress(TerrainError), self._transaction() as database:
+                _drop(database, interim)
+            raise
+
+    @contextmanager
+    def _transaction(self) -> Iterator[gdal.Dataset]:
         with (
             gdal_calls(cannot_write(self._destination)),
             ogr.ExceptionMgr(useExceptions=True),
-            gdal.OpenEx(self.path, gdal.OF_VECTOR) as draft,
-            gdal.OpenEx(str(self._destination), flags) as database,
+            gdal.OpenEx(str(self._destination), gdal.OF_VECTOR | gdal.OF_UPDATE) as database,
         ):
             database.StartTransaction(force=True)
-            if table.lower() in map(str.lower, _layer_names(database)):
-                database.DeleteLayer([*map(str.lower, _layer_names(database))].index(table.lower()))
-            options = [f"GEOMETRY_NAME={geometry_column or 'geom'}"]
-            copy = database.CopyLayer(draft.GetLayer(0), table, options)
-            if copy.GetFeatureCount() != draft.GetLayer(0).GetFeatureCount():
-                raise OSError(tr("Some of its rows were refused."))
+            yield database
             database.CommitTransaction()
+
+
+def _drop(database: gdal.Dataset, table: str) -> None:
+    names = [name.lower() for name in _layer_names(database)]
+    if table.lower() in names:
+        database.DeleteLayer(names.index(table.lower()))
 
 
 def check_holds_only(path: Path, table: str) -> None:

@@ -67,13 +67,6 @@ class WorkingRaster:
                 dataset.Close()
 
 
-def forget_cached_blocks() -> None:
-    """Empties GDAL's cache, where another reader of a working raster may hold its old blocks."""
-    size = gdal.GetCacheMax()
-    gdal.SetCacheMax(0)
-    gdal.SetCacheMax(size)
-
-
 def _halved(heights: Floats) -> Floats:
     """The mean of each two by two, or where one has no data, the highest of the others."""
     rows, cols = heights.shape

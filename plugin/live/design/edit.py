@@ -1,0 +1,75 @@
+"""One feature as an edit, and the key by which it is known among several layers."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from qgis.core import Qgis, QgsFeature, QgsVariantUtils, QgsVectorLayer
+
+from ....processing_algorithms.engine.editing.settings import (
+    HEIGHT,
+    SWITCH_FIELD,
+    TARGET,
+    parse_switch,
+)
+from ....processing_algorithms.engine.errors import TerrainError
+from ....processing_algorithms.engine.setting import Setting
+from ....processing_algorithms.layers.fields import field_index, plain_name
+
+FIRST_TARGET = "mean"  # needs nothing typed
+_SLOTS = 4
+
+
+def key_of(layer: QgsVectorLayer, feature_id: int) -> int:
+    """An id that is unique among the layers, and sorts like a feature's own, saved or not."""
+    slot = int(layer.geometryType()) % _SLOTS
+    return feature_id * _SLOTS + (slot if feature_id >= 0 else -slot)
+
+
+def by_age(id_: int) -> tuple[bool, int]:
+    """Sorts features that are not yet saved, which QGIS numbers -1, -2 and so on, last."""
+    return id_ < 0, abs(id_)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A feature as it was when last seen. Its layer is not to be touched from other threads."""
+
+    layer: QgsVectorLayer
+    feature: QgsFeature
+    defaults: dict[Setting, Any]  # its layer's
+
+    @cached_property
+    def _attributes(self) -> dict[str, Any]:
+        names = map(plain_name, self.feature.fields().names())
+        return dict(zip(names, self.feature.attributes(), strict=False))
+
+    def raw(self, field: str) -> Any:
+        value = self._attributes.get(field)
+        return None if QgsVariantUtils.isNull(value) else value
+
+    def value(self, setting: Setting) -> Any:
+        """As it applies. An unreadable value, which is reported elsewhere, gives the default."""
+        with suppress(TerrainError):
+            if (value := setting.parse(self.raw(setting.field_name))) is not None:
+                return value
+        return self.defaults.get(setting, setting.default)
+
+    @property
+    def is_polygon(self) -> bool:
+        return bool(self.feature.geometry().type() == Qgis.GeometryType.Polygon)
+
+    @property
+    def is_on(self) -> bool:
+        with suppress(TerrainError):
+            return parse_switch(self.raw(SWITCH_FIELD))
+        return True
+
+
+def defaults_of(layer: QgsVectorLayer) -> dict[Setting, Any]:
+    """A plain layer of shapes would otherwise be all faults, for want of a height."""
+    has_settings = any(field_index(layer.fields(), s.field_name) >= 0 for s in (TARGET, HEIGHT))
+    return {} if has_settings else {TARGET: FIRST_TARGET}

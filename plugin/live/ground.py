@@ -1,0 +1,209 @@
+"""The ground as it is shown: the chosen DEM and, while it is being edited, its preview."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+)
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS
+from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.limits import LARGEST_HEIGHT, NODATA_MARKERS
+from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.engine.units import HEIGHT_UNITS
+from ...processing_algorithms.layers.loading import path_of, valid_layer
+from ...processing_algorithms.requirements import installation_advice
+from .connections import Connections
+from .design.edit_set import EditSet
+from .notices import Notices
+from .storage.stored import ProjectSettings
+
+if TYPE_CHECKING:
+    from ...processing_algorithms.layers.rasters import DemSummary, RasterSnapshot
+    from .preview.session import Session
+
+_VIEW_IN_WIDTHS = 40
+
+
+class ShownGround(QObject):
+    """Imports the engine only when first asked about a DEM, so that QGIS starts quickly."""
+
+    changed = pyqtSignal()  # the DEM, how it is read, or whether there is a session
+    closing = pyqtSignal()  # the session is about to lose its layers and files
+    progressed = pyqtSignal(float)
+    updated = pyqtSignal(object)  # the rectangles that changed, in the DEM's CRS
+    inspected = pyqtSignal()
+
+    def __init__(
+        self, iface: QgisInterface, settings: ProjectSettings, edit_set: EditSet, notices: Notices
+    ) -> None:
+        super().__init__(edit_set.parent())
+        self._iface, self._settings = iface, settings
+        self._edit_set, self._notices = edit_set, notices
+        self.session: Session | None = None
+        self.shows_edits = True
+        self._summary: DemSummary | None = None
+        self._previewed: object = None  # all that the session's copy depends on
+        self._connections = Connections()
+
+    @property
+    def dem(self) -> QgsRasterLayer | None:
+        return valid_layer(self._settings.stored.dem)
+
+    @property
+    def band(self) -> int:
+        return self._settings.stored.band
+
+    @property
+    def surface(self) -> QgsRasterLayer | None:
+        return valid_layer(self._settings.stored.surface)
+
+    @property
+    def shows_changes(self) -> bool:
+        return self._settings.stored.shows_changes
+
+    @property
+    def heights(self) -> tuple[QgsRasterLayer | None, int]:
+        """The layer and band that have the ground as it is now."""
+        preview = self.session and self.session.layers.heights
+        return (preview, 1) if preview else (self.dem, self.band)
+
+    def summary(self) -> DemSummary:
+        self._summary = self._summary or self.rasters()[0].summary()
+        return self._summary
+
+    def required_dem(self) -> QgsRasterLayer:
+        if advice := installation_advice():
+            raise TerrainError(advice)
+        if self.dem is None:
+            raise TerrainError(tr("Choose a DEM first, or generate one."))
+        return self.dem
+
+    def rasters(self) -> tuple[RasterSnapshot, RasterSnapshot | None]:
+        """The DEM and the surface to copy."""
+        dem = self.required_dem()
+        from ...processing_algorithms.layers.rasters import RasterSnapshot
+
+        snapshot = RasterSnapshot(dem, self.band, HEIGHT_UNITS.get(self._settings.stored.z_unit))
+        return snapshot, self.surface and RasterSnapshot(self.surface)
+
+    def level_at(self, point: QgsPointXY, crs: QgsCoordinateReferenceSystem) -> float | None:
+        """Counted as the DEM counts it, so perhaps as a depth."""
+        layer, band = self.heights
+        if layer is None:
+            return None
+        try:
+            point = QgsCoordinateTransform(crs, layer.crs(), QgsProject.instance()).transform(point)
+        except QgsCsException:
+            return None
+        level, is_known = layer.dataProvider().sample(point, band)
+        if not (is_known and abs(level) < LARGEST_HEIGHT) or level in NODATA_MARKERS:
+            return None
+        return level if layer is self.dem else level * self.summary().units.sign
+
+    def visible_width(self) -> float:
+        """A width on the ground that is easy to see at the map's present scale."""
+        dem, canvas = self.summary(), self._iface.mapCanvas()
+        whole = canvas.mapSettings().layerExtentToOutputExtent(
+            self.dem, QgsRectangle(*dem.grid.extent())
+        )
+        share = min(1, canvas.extent().width() / whole.width()) if whole.width() > 0 else 1
+        cells = max(dem.grid.window.shape) * share / _VIEW_IN_WIDTHS
+        return float(max(DEFAULT_WIDTH_IN_CELLS, cells) * dem.cell)
+
+    def choose(self, **values: Any) -> None:
+        """Changes the DEM or how the data are read. A preview starts again."""
+        if replace(self._settings.stored, **values) == self._settings.stored:
+            return
+        was_live = self.session is not None
+        self._close_session()
+        self._settings.remember(**values)
+        self.follow_settings()
+        if self.dem is not None and (was_live or self._edit_set.layers):
+            with self._notices.reporting():
+                self.start()
+
+    def choose_dem(self, layer: QgsRasterLayer) -> None:
+        if layer.id() != self._settings.stored.dem:
+            self.choose(dem=layer.id(), band=1, z_unit="auto", work_centre=[])
+
+    def follow_settings(self) -> None:
+        self._summary = None
+        self._connections.undo()
+        for layer in filter(None, (self.dem, self.surface)):
+            signals = layer.crsChanged, layer.dataSourceChanged, layer.repaintRequested
+            self._connections.link(self._check_dem, *signals)
+        self.changed.emit()
+
+    def start(self) -> Session:
+        if self.session is None:
+            dem, rasters = self.required_dem(), self.rasters()
+            from .preview.session import Session
+
+            if not self._settings.stored.work_centre:
+                canvas = self._iface.mapCanvas()
+                centre = canvas.mapSettings().mapToLayerCoordinates(dem, canvas.center())
+                self._settings.remember(work_centre=[centre.x(), centre.y()])
+            self.session = Session(self._iface, dem, rasters, self._edit_set, self._settings.stored)
+            self._previewed = self._fingerprint()
+            self.session.progressed.connect(self.progressed)
+            self.session.updated.connect(self.updated)
+            self.session.inspected.connect(self.inspected)
+            self.session.remarked.connect(self._notices.warning)
+            self.session.failed.connect(self._fail)
+            self.session.show(edits=self.shows_edits, changes=self.shows_changes)
+            self.changed.emit()
+        return self.session
+
+    def start_here(self) -> None:
+        """With the work area, if it needs one, around the map's centre."""
+        self.stop()
+        self._settings.remember(work_centre=[])
+        self.start()
+
+    def stop(self) -> None:
+        self._close_session()
+        self.changed.emit()
+
+    def show(self, *, edits: bool, changes: bool) -> None:
+        self.shows_edits = edits
+        self._settings.remember(shows_changes=changes)
+        if self.session is not None:
+            self.session.show(edits=edits, changes=changes)
+
+    def _fingerprint(self) -> object:
+        paths = [path_of(layer) for layer in (self.dem, self.surface) if layer is not None]
+        times = [os.path.getmtime(path) for path in paths if os.path.exists(path)]
+        return times, [raster and raster.source for raster in self.rasters()]
+
+    def _check_dem(self, *_: object) -> None:
+        """The layer's CRS, nodata or file may have changed."""
+        self._summary = None
+        if self.session is not None:
+            with self._notices.reporting():
+                if self._fingerprint() != self._previewed:
+                    self.summary()  # if that fails, the preview stays as it is
+                    self._close_session(keeps_layers=True)
+                    self.start()
+
+    def _close_session(self, *, keeps_layers: bool = False) -> None:
+        if self.session is not None:
+            self.closing.emit()
+            session, self.session = self.session, None
+            session.close(keeps_layers=keeps_layers)
+
+    def _fail(self, reason: str) -> None:
+        self._notices.error(reason)
+        self.stop()

@@ -1,0 +1,87 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import QgsRasterLayer
+from support.files import read_dem, write_dem
+from support.user import messages, pause
+from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
+from terrain_smith.processing_algorithms.engine.rasters import staging
+
+SHAPES = {
+    "drawButton": [(0.3, 0.3), (0.6, 0.35), (0.6, 0.6), (0.3, 0.6)],
+    "drawLineButton": [(0.2, 0.2), (0.5, 0.7), (0.8, 0.6)],
+    "drawPointButton": [(0.5, 0.5)],
+}
+
+
+@pytest.mark.parametrize("button", SHAPES)
+def test_every_target_is_drawn_previewed_and_exported(user, dem, ground, tmp_path, button):
+    survey = QgsRasterLayer(write_dem(tmp_path / "survey.tif", ground.T + 2), "survey")
+    user.workspace.ground.choose(surface=user.project.addMapLayer(survey).id())
+    user.draw(*SHAPES[button], button=button)
+    user.set(FOOTPRINT_WIDTH=24)
+    for target in TARGET.options:
+        user.set(TARGET=target)
+        heights = user.preview()
+        assert not np.array_equal(heights, ground), target
+        assert np.abs(heights - ground).max() < 40, target
+        assert np.array_equal(user.export(tmp_path / "out.tif"), heights), target
+    assert all("Exported" in message for message in messages())
+
+
+def test_a_generated_dem_is_exported_with_no_edits_or_all_of_them_off(user, tmp_path):
+    user.dock.tabs.setCurrentIndex(0)
+    user.press("generateButton")
+    user.wait_for_tasks()
+    generated = read_dem(user.workspace.ground.dem.source())
+    assert np.array_equal(user.export(tmp_path / "none.tif"), generated)
+    user.draw_box()
+    edit_set = user.workspace.edit_set
+    edit_set.change({key: {"ts_on": False} for key in edit_set.edits}, "Off")
+    assert np.array_equal(user.export(tmp_path / "off.tif"), generated)
+
+
+def test_edits_that_are_left_out_are_named_as_the_list_names_them(user, dem, tmp_path):
+    user.draw_box(0.1, 0.1, 0.2, 0.2)
+    user.draw_box()
+    user.set(TARGET="surface")
+    user.workspace.edit_set.move(user.workspace.edit_set.selected(), -1)
+    user.export(tmp_path / "out.tif")
+    assert any("marked items 1." in message for message in messages())
+
+
+@pytest.fixture
+def windows_locks(monkeypatch):
+    """Takes a file that this process has open for locked, as Windows does."""
+    handles = Path("/proc/self/fd")
+    monkeypatch.setattr(
+        staging, "is_locked", lambda path: str(path) in map(os.path.realpath, handles.iterdir())
+    )
+
+
+def test_exporting_twice_to_one_name_releases_our_layers(user, dem, tmp_path, windows_locks):
+    user.draw_box()
+    user.export(tmp_path / "out.tif")
+    user.map_picture()
+    count = user.project.count()
+    user.set(TARGET="level", HEIGHT=150)
+    assert user.export(tmp_path / "out.tif")[160, 130] == 150
+    (layer,) = user.project.mapLayersByName("out")
+    assert layer.dataProvider().block(1, layer.extent(), 300, 300).value(160, 130) == 150
+    assert (user.project.count(), layer.crs()) == (count, dem.crs())
+
+
+def test_a_file_that_stays_locked_is_refused_and_its_layers_come_back(
+    user, dem, tmp_path, windows_locks
+):
+    user.draw_box()
+    first = user.export(tmp_path / "out.tif")
+    user.map_picture()
+    user.set(HEIGHT=9)
+    with (tmp_path / "out.tif").open("rb"):
+        assert np.array_equal(user.export(tmp_path / "out.tif"), first)
+    pause(0.1)
+    assert any("in use" in message for message in messages())
+    assert user.project.mapLayersByName("out")[0].source() == str(tmp_path / "out.tif")

@@ -9,7 +9,7 @@ ENGINE = "processing_algorithms/engine"
 LAYERS = [
     (f"{ENGINE}/*.py", {"numpy"}),
     (f"{ENGINE}/fractal/*.py", {"numpy", "scipy"}),
-    (f"{ENGINE}/editing/*.py", {"numpy", "scipy", "shapely"}),
+    (f"{ENGINE}/editing/**/*.py", {"numpy", "scipy", "shapely"}),
     (f"{ENGINE}/rasters/*.py", {"numpy", "osgeo"}),
     (f"{ENGINE}/jobs/*.py", {"numpy"}),
     ("processing_algorithms/layers/*.py", {"numpy", "shapely", "qgis"}),

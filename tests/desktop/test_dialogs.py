@@ -153,7 +153,6 @@ def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_
 
 
 def test_the_labels_need_nothing_that_qgis_4_drops():
-    wrappers = (
-        p.metadata().get("widget_wrapper", {}) for p in algorithm("editdem").parameterDefinitions()
-    )
+    editdem = algorithm("editdem")
+    wrappers = (p.metadata().get("widget_wrapper", {}) for p in editdem.parameterDefinitions())
     assert {key for wrapper in wrappers for key in wrapper} == {"widget_type"}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.arrays import centres, edited, hills, steepest_step
 from support.brute_force import brute_force
 from support.shapes import KINDS, shape_of
-from terrain_smith.processing_algorithms.engine.editing import statistics
+from terrain_smith.processing_algorithms.engine.editing.targets import statistics
 
 EDIT = st.fixed_dictionaries(
     {

@@ -12,10 +12,10 @@ import shapely
 from ..arrays import Bools, Floats, Ints, Objects, groups
 from ..grid import GroundScale, Metric
 from ..ground import Ground
-from .edges import flat_edges, single_parts
 from .edits import Edits
+from .geometry.edges import flat_edges, single_parts
 from .settings import DEFAULT_WIDTH_IN_CELLS, FLAT_TARGETS, FOLLOWING_TARGETS
-from .survey import Surface
+from .site import Surface
 
 _SEGMENTS_PER_QUARTER_CIRCLE = 16
 _POINTS_AT_ONCE = 1 << 18

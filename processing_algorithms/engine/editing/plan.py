@@ -15,14 +15,14 @@ from ..arrays import Bools, Floats, Ints, groups
 from ..grid import Window
 from ..ground import Ground
 from ..work import Work
-from . import patches
+from .applying import Witness, apply_pass
 from .earthworks import Earthworks
 from .edits import Edits
-from .mixing import Witness, apply_pass
-from .passes import assign_passes, meeting
-from .smoothing import Smoothing
-from .survey import Surface, Survey, windows_around
-from .targets import ground_used, resolve
+from .geometry import patches
+from .site import Surface, Survey, windows_around
+from .solving import ground_used, resolve
+from .stacking.passes import assign_passes, meeting
+from .targets.smoothing import Smoothing
 
 _DEEP_STACK = 3  # passes; ground under more than this is kept for the passes above
 _KEPT_WINDOWS, _KEPT_SIDE = 8, 256

@@ -10,13 +10,13 @@ import shapely
 from ..arrays import Floats, Ints, groups, objects
 from ..grid import Metric, Window
 from ..ground import Ground
-from . import fractal_targets
 from .earthworks import Earthworks, Status, sampled
-from .edges import edges_along, paths_of
-from .membrane import Membrane
-from .spans import Spans
-from .survey import Surface, Survey
-from .vertex_heights import across_rings, along_edges
+from .geometry.edges import edges_along, paths_of
+from .geometry.spans import Spans
+from .site import Surface, Survey
+from .targets import fractal_targets
+from .targets.membrane import Membrane
+from .targets.vertex_heights import across_rings, along_edges
 
 
 def set_surface(works: Earthworks, row: int, survey: Survey) -> None:

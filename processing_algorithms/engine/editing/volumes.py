@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Floats, Ints, locate
 from ..grid import SQUARE, Window
 from ..ground import Ground
+from .applying import Shares, Witness
 from .earthworks import Earthworks
-from .mixing import Shares, Witness
 from .settings import FLAT_TARGETS
 
 

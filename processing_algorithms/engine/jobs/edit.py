@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..editing.earthworks import Status
 from ..editing.edits import Edits
 from ..editing.plan import Plan
-from ..editing.survey import Surface
+from ..editing.site import Surface
 from ..editing.volumes import Tally, Volumes, volumes_by_square
 from ..errors import TerrainError
 from ..grid import Window

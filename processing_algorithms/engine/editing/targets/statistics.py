@@ -8,11 +8,11 @@ from typing import TypeVar
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints, groups, run_starts, split
-from ..grid import Window
-from .earthworks import Earthworks
-from .spans import Spans
-from .survey import Survey
+from ...arrays import Floats, Ints, groups, run_starts, split
+from ...grid import Window
+from ..earthworks import Earthworks
+from ..geometry.spans import Spans
+from ..site import Survey
 
 Result = TypeVar("Result")
 

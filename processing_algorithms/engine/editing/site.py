@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints, groups
 from ..grid import Window
 from ..ground import Ground
 from ..work import Work
-from . import patches
+from .geometry import patches
 
 Result = TypeVar("Result")
 Surface = Callable[[Floats, Floats], Floats]  # heights at cell coordinates; NaN where it has none

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Ints, Objects, distinct, runs
-from ..work import Work
-from .earthworks import Earthworks
+from ...arrays import Bools, Floats, Ints, Objects, distinct, runs
+from ...work import Work
+from ..earthworks import Earthworks
 
 _SLIVER_AREA = 1 + 1e-9  # in cells; footprints that share no more than this are neighbours
 _FEW_BOXES = 32

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Table
-from ..grid import GroundScale
-from . import patches
-from .earthworks import Earthworks
-from .edges import Frames, edges_near
-from .nearest import Band, Nearest
-from .spans import Spans
+from ...arrays import Floats, Ints, Table
+from ...grid import GroundScale
+from ..earthworks import Earthworks
+from ..geometry import patches
+from ..geometry.edges import Frames, edges_near
+from ..geometry.nearest import Band, Nearest
+from ..geometry.spans import Spans
 
 # On the edge itself the weight would be infinite.
 LEAST_FRACTION = 1e-7

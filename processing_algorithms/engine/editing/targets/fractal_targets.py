@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints
-from ..fractal.noise import octaves
-from ..fractal.randoms import Field
-from ..fractal.roughness import LAGS, Roughness
-from ..grid import Metric, Window
-from ..ground import Ground
-from ..work import Work
-from .earthworks import SURROUNDINGS, Earthworks, sampled
+from ...arrays import Floats, Ints
+from ...fractal.noise import octaves
+from ...fractal.randoms import Field
+from ...fractal.roughness import LAGS, Roughness
+from ...grid import Metric, Window
+from ...ground import Ground
+from ...work import Work
+from ..earthworks import SURROUNDINGS, Earthworks, sampled
+from ..geometry.spans import Spans
+from ..site import Surface, Survey
 from .membrane import Membrane
-from .spans import Spans
-from .survey import Surface, Survey
 
 _RELIEF_DECAY = 1.2  # steeper than any fractal, since folding into ridges roughens it
 _DOME_NODES = 12  # from the outline to the middle

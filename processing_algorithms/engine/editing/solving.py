@@ -7,13 +7,14 @@ from collections.abc import Callable
 import numpy as np
 
 from ..arrays import Floats, Ints
-from . import patches, rims
-from .balance import balance
-from .daylight import trace_slopes
 from .earthworks import SURROUNDINGS, Earthworks, Status
+from .geometry import patches
 from .settings import STATISTICS, TARGETS_IGNORING_HEIGHT
-from .statistics import statistic
-from .survey import Survey
+from .site import Survey
+from .targets.balance import balance
+from .targets.statistics import statistic
+from .transitions import rims
+from .transitions.daylight import trace_slopes
 
 _SURFACE_TARGETS = ("vertex_z", "interpolate", "surface", "fractal_relief", "fractal_fill")
 _GROUND_FREE_TARGETS = ("level", "offset", "vertex_z", "fractal_relief")

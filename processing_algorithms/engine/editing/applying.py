@@ -10,11 +10,11 @@ import numpy as np
 from ..arrays import Floats, Ints, owners, runs
 from ..grid import GroundScale, Window
 from ..work import Work
-from . import patches
-from .blends import Pulls, blend
 from .earthworks import Earthworks
-from .slopes import Slopes
-from .spans import Spans
+from .geometry import patches
+from .geometry.spans import Spans
+from .transitions.blends import Pulls, blend
+from .transitions.slopes import Slopes
 
 _CELLS_AT_ONCE = 3_000_000  # summed over the edits' reaches; more than this is split
 # How many cells one counts for if its own height or its shares must be worked out.

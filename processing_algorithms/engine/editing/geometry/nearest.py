@@ -17,7 +17,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, distinct, groups, locate, owners, ranges, run_starts, runs
+from ...arrays import (
+    Bools,
+    Floats,
+    Ints,
+    distinct,
+    groups,
+    locate,
+    owners,
+    ranges,
+    run_starts,
+    runs,
+)
 from . import patches
 from .edges import Frames
 from .patches import CELLS, SIDE

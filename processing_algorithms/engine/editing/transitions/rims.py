@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Ints, Objects, groups
-from ..grid import Window
-from ..ground import Ground
-from .earthworks import Earthworks
-from .edges import edges_along, paths_of
+from ...arrays import Bools, Floats, Ints, Objects, groups
+from ...grid import Window
+from ...ground import Ground
+from ..earthworks import Earthworks
+from ..geometry.edges import edges_along, paths_of
 
 _STRAIGHT = 1e-7  # the most that heights or positions bend at a vertex that can be left out
 

@@ -17,9 +17,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
 from scipy.spatial import Delaunay
 
-from ..arrays import Floats, Ints, distinct
-from ..grid import Metric, Window
-from .survey import Surface
+from ...arrays import Floats, Ints, distinct
+from ...grid import Metric, Window
+from ..site import Surface
 from .vertex_heights import settled
 
 _SHIFT = 32  # packs a node's column and row in one integer

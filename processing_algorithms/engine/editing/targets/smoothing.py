@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..grid import Metric, Window
-from .survey import Surface
+from ...arrays import Floats, Ints
+from ...grid import Metric, Window
+from ..site import Surface
 
 _UNIT = 2.0**22  # heights are summed as integers, so a sum is the same in any window
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bits, Floats, Ints, Table
-from ..grid import GroundScale, Window
-from . import patches
+from ...arrays import Bits, Floats, Ints, Table
+from ...grid import GroundScale, Window
+from ..earthworks import Earthworks
+from ..geometry import patches
+from ..geometry.edges import Z0, Z1, Frames, edges_near
+from ..geometry.nearest import Nearest
 from .blends import LEAST_FRACTION, Pulls, following_rise
-from .earthworks import Earthworks
-from .edges import Z0, Z1, Frames, edges_near
-from .nearest import Nearest
 
 _STEEPENINGS = (1.5, 2.5, 5, 16, 256)
 

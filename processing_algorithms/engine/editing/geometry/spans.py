@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bits, Bools, Floats, Ints, locate, owners, ranges
-from ..grid import GroundScale, Window
+from ...arrays import Bits, Bools, Floats, Ints, locate, owners, ranges
+from ...grid import GroundScale, Window
+from ..earthworks import Earthworks
 from . import patches
-from .earthworks import Earthworks
 from .edges import X0, X1, Y0, Y1, Frames, edges_near
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bits, Bools, Floats, Ints, owners, ranges
-from ..grid import Window
+from ...arrays import Bits, Bools, Floats, Ints, owners, ranges
+from ...grid import Window
 
 SIDE = 8
 CELLS = SIDE * SIDE

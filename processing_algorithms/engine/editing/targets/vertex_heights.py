@@ -6,9 +6,9 @@ import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 from scipy.spatial import Delaunay, KDTree
 
-from ..arrays import Floats, Ints, owners, ranges
-from ..grid import Metric
-from .survey import Surface
+from ...arrays import Floats, Ints, owners, ranges
+from ...grid import Metric
+from ..site import Surface
 
 _MOST_SPLITS = 16
 _MOST_SAMPLES = 200_000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints, Objects, owners, runs, split
-from ..grid import GroundScale, Window
+from ...arrays import Floats, Ints, Objects, owners, runs, split
+from ...grid import GroundScale, Window
 
 # The columns of an array of edges: both ends in cell coordinates, and the heights there.
 X0, Y0, Z0, X1, Y1, Z1 = range(6)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..grid import Window
-from . import daylight, patches
-from .blends import blend
-from .earthworks import Earthworks
-from .mixing import DETAILED_COST, parts, targets_inside
-from .slopes import Slopes
-from .spans import Spans
-from .survey import Survey
+from ...arrays import Floats, Ints
+from ...grid import Window
+from ..applying import DETAILED_COST, parts, targets_inside
+from ..earthworks import Earthworks
+from ..geometry import patches
+from ..geometry.spans import Spans
+from ..site import Survey
+from ..transitions import daylight
+from ..transitions.blends import blend
+from ..transitions.slopes import Slopes
 
 _TOLERANCE = 1e-4  # of the earth moved
 _MOST_STEPS = 40

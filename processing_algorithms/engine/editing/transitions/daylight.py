@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..arrays import (
+from ...arrays import (
     Bits,
     Bools,
     Floats,
@@ -26,15 +26,15 @@ from ..arrays import (
     runs,
     split,
 )
-from ..grid import Window
-from . import patches
-from .earthworks import COLLAR_IN_CELLS, Earthworks, Status
-from .edges import Frames, edges_near
-from .nearest import Band, Nearest
-from .patches import SIDE
+from ...grid import Window
+from ..earthworks import COLLAR_IN_CELLS, Earthworks, Status
+from ..geometry import patches
+from ..geometry.edges import Frames, edges_near
+from ..geometry.nearest import Band, Nearest
+from ..geometry.patches import SIDE
+from ..geometry.spans import Spans
+from ..site import Survey
 from .slopes import Daylight, limits
-from .spans import Spans
-from .survey import Survey
 
 _FIRST_COLUMN, _FIRST_ROW = np.uint64(0x0101010101010101), np.uint64(0xFF)
 _LAST_COLUMN, _LAST_ROW = _FIRST_COLUMN << np.uint64(7), _FIRST_ROW << np.uint64(56)

@@ -10,7 +10,14 @@ from qgis.gui import QgisInterface, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...processing_algorithms.engine.editing import settings
-from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, TARGET
+from ...processing_algorithms.engine.editing.settings import (
+    HEIGHT,
+    SETTINGS,
+    TARGET,
+    WIDTH,
+    Choices,
+)
+from ...processing_algorithms.engine.editing.targets.registry import TARGETS, Height, Target
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
@@ -56,7 +63,9 @@ class EditForm(QWidget):
         pick.setObjectName("pickHeightButton")
         self._amounts[HEIGHT].layout().insertWidget(1, pick)
         self.picker = HeightPicker(iface, notices, pick, ground.level_at)
-        self.picker.picked.connect(lambda height: self._write({TARGET: "level", HEIGHT: height}))
+        self.picker.picked.connect(
+            lambda height: self._write({TARGET: TARGET.default, HEIGHT: height})
+        )
         self._edit_set.selection_changed.connect(self._show_selection)
         self._edit_set.changed.connect(lambda _: self._show_selection())
         self.reset()
@@ -68,6 +77,10 @@ class EditForm(QWidget):
         }
         if is_polygon:
             del values[settings.FOOTPRINT_WIDTH.field_name]
+        if WIDTH not in self._chosen and _needs_no_blend(
+            TARGETS[values[TARGET.field_name]], is_polygon
+        ):
+            values[WIDTH.field_name] = 0.0
         return values
 
     def expect(self, *, is_polygon: bool) -> None:
@@ -102,7 +115,12 @@ class EditForm(QWidget):
         keys = self._edit_set.selected()
         if keys:
             edit = self._edit_set.edits[keys[0]]
-            unset = {settings.WIDTH: settings.DEFAULT_WIDTH_IN_CELLS * self._cell}
+            cells = (
+                0
+                if _needs_no_blend(TARGETS[edit.value(TARGET)], edit.is_polygon)
+                else settings.DEFAULT_WIDTH_IN_CELLS
+            )
+            unset = {WIDTH: cells * self._cell}
             for setting, control in self._controls.items():
                 value = edit.value(setting)
                 if (
@@ -117,29 +135,32 @@ class EditForm(QWidget):
         """Shows only the settings that apply."""
         edits = [self._edit_set.edits[key] for key in self._edit_set.selected()]
         is_polygon = all(edit.is_polygon for edit in edits) if edits else self._is_polygon
-        values = {setting.name: control.value() for setting, control in self._controls.items()}
+        value = {setting: control.value() for setting, control in self._controls.items()}
+        target, height = TARGETS[value[TARGET]], value[HEIGHT]
+        made = value[settings.TRANSITION], value[settings.OPERATION], bool(value[settings.GRADE])
         for setting, control in self._controls.items():
-            self._rows.show(control, settings.applies(setting, values, is_polygon=is_polygon))
-        self._rows.show(self._surface, values["TARGET"] == "surface")
-        is_absolute = values["TARGET"] in ("level", "fractal_relief")
+            self._rows.show(control, setting.applies(Choices(target, *made, is_polygon)))
+        self._rows.show(self._surface, target.needs_surface)
+        is_absolute = target.height in (Height.LEVEL, Height.RELIEF)
         self._rows.rename(self._amounts[HEIGHT], HEIGHT.label if is_absolute else tr("Raise by"))
-        reach = self._scale * (10 if values["TARGET"] == "fractal_relief" else 1)
-        middle = values["HEIGHT"] if is_absolute or abs(values["HEIGHT"]) >= reach else 0
+        reach = self._scale * (10 if target.height is Height.RELIEF else 1)
+        middle = height if is_absolute or abs(height) >= reach else 0
         self._amounts[HEIGHT].set_span(middle - reach, middle + reach)
 
     def _apply(self, setting: Setting, value: Any) -> None:
         self._chosen.add(setting)
-        self._write({setting: value}, adapts_height=setting is TARGET)
+        self._write({setting: value}, adapts=setting is TARGET)
 
-    def _write(self, values: dict[Setting, Any], *, adapts_height: bool = False) -> None:
+    def _write(self, values: dict[Setting, Any], *, adapts: bool = False) -> None:
+        """A new target may bring the other settings that suit it."""
         changes = {}
         for key in self._edit_set.selected():
-            height = {HEIGHT: self._first_height(values[TARGET], key)} if adapts_height else {}
+            suiting = self._suiting(TARGETS[values[TARGET]], key) if adapts else {}
             changes[key] = {
-                setting.field_name: value for setting, value in (values | height).items()
+                setting.field_name: value for setting, value in (values | suiting).items()
             }
-        if adapts_height and not changes:
-            values = {**values, HEIGHT: self._first_height(values[TARGET], None)}
+        if adapts and not changes:
+            values = values | self._suiting(TARGETS[values[TARGET]], None)
         for setting, value in values.items():
             self._controls[setting].show_value(value)
         with self._notices.reporting():
@@ -151,12 +172,22 @@ class EditForm(QWidget):
                 return  # the edit set has had the form shown again
         self._show_selection()
 
-    def _first_height(self, target: str, key: int | None) -> float:
+    def _suiting(self, target: Target, key: int | None) -> dict[Setting, Any]:
+        edit = None if key is None else self._edit_set.edits[key]
+        values = {HEIGHT: self._first_height(target, key)}
+        if edit is not None and _needs_no_blend(target, edit.is_polygon):
+            values[WIDTH] = 0.0
+        elif (
+            edit is not None and not edit.value(WIDTH) and TARGETS[edit.value(TARGET)].meets_ground
+        ):
+            values[WIDTH] = self._scale
+        return values
+
+    def _first_height(self, target: Target, key: int | None) -> float:
         """A height means something else to each target, so each starts with one that suits."""
-        if target != "level":
-            return {"offset": rounded(self._scale / 5), "fractal_relief": 3 * self._scale}.get(
-                target, 0.0
-            )
+        if target.height is not Height.LEVEL:
+            firsts = {Height.OFFSET: rounded(self._scale / 5), Height.RELIEF: 3 * self._scale}
+            return firsts.get(target.height, 0.0)
         session, canvas = self._ground.session, self.picker.canvas
         if key is None:
             place = canvas.center(), canvas.mapSettings().destinationCrs()
@@ -185,3 +216,7 @@ class EditForm(QWidget):
     def _choose_surface(self) -> None:
         layer = self._surface.currentLayer()
         self._ground.choose(surface=layer.id() if layer else "")
+
+
+def _needs_no_blend(target: Target, is_polygon: bool) -> bool:
+    return target.meets_ground and is_polygon

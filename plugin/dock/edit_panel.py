@@ -123,7 +123,7 @@ class EditPanel(QWidget):
             button.setEnabled(bool(keys))
         lines = []
         if session is not None and len(keys) == 1:
-            if figures := session.figures:
+            if (figures := session.figures) and (figures.area or keys[0] not in session.problems):
                 units = session.summary.units
                 unit = f" {units.height.symbol}".rstrip()
                 sizes = tr(

@@ -9,31 +9,41 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]  # float32 or float64
-Ints = NDArray[Any]
-Bools = NDArray[Any]
-Bits = NDArray[Any]  # uint64
-Texts = NDArray[Any]
-Objects = NDArray[Any]
+Floats = NDArray[np.floating[Any]]  # single or double precision
+Ints = NDArray[np.int64]  # never numpy's default, which has 32 bits on Windows before numpy 2
+Bools = NDArray[np.bool_]
+Bits = NDArray[np.uint64]
+Texts = NDArray[np.str_]
+Objects = NDArray[np.object_]
+Rows = Ints | Bools | slice
 
 AnyTable = TypeVar("AnyTable", bound="Table")
 
 
+def integers(*limits: int) -> Ints:
+    """Like `range`."""
+    return np.arange(*limits, dtype=np.int64)
+
+
+def floored(values: Floats) -> Ints:
+    return np.floor(values).astype(np.int64)
+
+
 def run_starts(counts: Ints) -> Ints:
     """Where each run begins when runs of these lengths are laid end to end."""
-    return np.cumsum(counts) - counts
+    return np.cumsum(counts, dtype=np.int64) - counts
 
 
 def ranges(firsts: Ints, counts: Ints) -> Ints:
     """`range(first, first + count)` for each pair, end to end."""
     values = np.repeat(firsts - run_starts(counts), counts)
-    values += np.arange(len(values))
+    values += integers(len(values))
     return values
 
 
 def owners(counts: Ints) -> Ints:
     """For each item of runs laid end to end, the index of its run."""
-    return np.repeat(np.arange(len(counts)), counts)
+    return np.repeat(integers(len(counts)), counts)
 
 
 def runs(keys: Ints) -> tuple[Ints, Ints]:
@@ -60,7 +70,7 @@ def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
 def locate(ordered: Ints, keys: Ints) -> Ints:
     """The position of each key in an ascending array, or -1."""
     if not len(ordered):
-        return np.full(keys.shape, -1)
+        return np.full(keys.shape, -1, np.int64)
     positions = np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)
     return np.where(ordered[positions] == keys, positions, -1)
 
@@ -76,21 +86,41 @@ def split(values: NDArray[Any], counts: Ints) -> Objects:
     return objects(values[start:end] for start, end in zip([0, *ends], ends, strict=False))
 
 
-@dataclass
+def lengths(arrays: Objects) -> Ints:
+    return np.fromiter(map(len, arrays), np.int64, len(arrays))
+
+
+def components(count: int, some: Ints, others: Ints) -> Ints:
+    """For each of `count` items, the first of those that pairs link it to, however indirectly."""
+    first = integers(count)
+    while len(some):
+        np.minimum.at(first, np.maximum(some, others), np.minimum(some, others))
+        while not np.array_equal(onward := first[first], first):
+            first = onward
+        some, others = first[some], first[others]
+        some, others = some[some != others], others[some != others]
+    return first
+
+
+@dataclass(frozen=True)
 class Table:
-    """A dataclass whose fields are columns of equal length."""
+    """A dataclass whose fields are columns, or other tables, of equal length."""
 
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def take(self: AnyTable, rows: Ints | Bools | slice) -> AnyTable:
+    def __getitem__(self: AnyTable, rows: Rows) -> AnyTable:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
-    def put(self: AnyTable, rows: Ints | Bools, source: AnyTable) -> None:
+    def __setitem__(self: AnyTable, rows: Rows, source: AnyTable) -> None:
+        """Only for whoever is still building the table."""
         for name, column in vars(self).items():
             column[rows] = getattr(source, name)
 
     @classmethod
     def stacked(cls: type[AnyTable], tables: Sequence[AnyTable]) -> AnyTable:
-        names = vars(tables[0])
-        return cls(**{name: np.concatenate([vars(t)[name] for t in tables]) for name in names})
+        def joined(columns: list[Any]) -> Any:
+            first = columns[0]
+            return first.stacked(columns) if isinstance(first, Table) else np.concatenate(columns)
+
+        return cls(**{name: joined([vars(t)[name] for t in tables]) for name in vars(tables[0])})

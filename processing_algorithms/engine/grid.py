@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats
+from .arrays import Bools, Floats, Ints, floored, integers
 
 # The side of the squares by which a preview is rewritten. Each is whole cells in every overview.
 SQUARE = 64
@@ -91,8 +91,8 @@ class Window(NamedTuple):
     def centres(self) -> tuple[Floats, Floats]:
         """The cells' centres: a row of x and a column of y, which broadcast to the window."""
         return (
-            np.arange(self.left, self.right)[None, :] + 0.5,
-            np.arange(self.top, self.bottom)[:, None] + 0.5,
+            integers(self.left, self.right)[None, :] + 0.5,
+            integers(self.top, self.bottom)[:, None] + 0.5,
         )
 
     def tiles(self, width: int, height: int) -> list[Window]:
@@ -143,7 +143,7 @@ class Grid:
         west, south, east, north = extent
         x, y = self.to_cells(np.array([west, east] * 2), np.array([south, south, north, north]))
         sides = np.clip([x.min(), y.min(), x.max(), y.max()], 0, [self.width, self.height] * 2)
-        return Window(*np.round(sides).astype(int).tolist())
+        return Window(*np.round(sides).astype(np.int64).tolist())
 
     def cropped(self, window: Window) -> Grid:
         _, a, b, _, c, d = self.transform
@@ -169,6 +169,10 @@ class Metric(NamedTuple):
         a = np.sqrt((along_row**2).sum(axis=0))
         b = (along_row * along_column).sum(axis=0) / a
         return cls(a, b, np.sqrt((along_column**2).sum(axis=0) - b**2))
+
+    def of(self, rows: Ints | int) -> Metric:
+        """Of some of the points."""
+        return Metric(*(values[rows] for values in self))
 
     def to_ground(self, dx: Floats, dy: Floats) -> tuple[Floats, Floats]:
         return self.a * dx + self.b * dy, self.c * dy
@@ -218,7 +222,7 @@ class GroundScale:
         last = self.lattice.shape[1] - 1
         across = np.clip(x / self.spacing[0], 0, last - 1e-9)
         down = np.clip(y / self.spacing[1], 0, last - 1e-9)
-        col, row = across.astype(int), down.astype(int)
+        col, row = floored(across), floored(down)
         across, down = across - col, down - row
         upper, lower = (
             self.lattice[:, r, col] * (1 - across) + self.lattice[:, r, col + 1] * across

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Ints, groups
+from .arrays import Floats, Ints, floored, groups, integers
 from .grid import Grid, GroundScale, Window
 
 _SAMPLING_TILE = 512
@@ -23,6 +23,7 @@ class Ground:
     read: Callable[[Window], Floats]
     z_factor: float = 1.0  # length units in one height unit
     sign: int = 1  # -1 where the user gives and gets levels as depths
+    metres_high: float = 1.0  # in one height unit
 
     def cells(self, cols: Ints, rows: Ints) -> Floats:
         """The heights of single cells, NaN beyond the grid."""
@@ -41,20 +42,36 @@ class Ground:
 
     def sample(self, x: Floats, y: Floats) -> Floats:
         """Bilinear heights at cell coordinates, from those of the four cells that have data."""
-        # Rounding keeps a point that means a cell's centre from borrowing from its neighbours.
-        x, y = (np.round(np.nan_to_num(np.clip(v, -9, 1e9), nan=-9) - 0.5, 6) for v in (x, y))
-        col, row = np.floor(x).astype(int), np.floor(y).astype(int)
-        across, down = x - col, y - row
-        heights = self.cells(
-            np.concatenate([col, col + 1, col, col + 1]),
-            np.concatenate([row, row, row + 1, row + 1]),
-        ).reshape(4, -1)
-        weights = np.array(
-            [(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down]
-        )
-        weights[np.isnan(heights)] = 0
-        with np.errstate(invalid="ignore"):
-            return (np.nan_to_num(heights) * weights).sum(axis=0) / weights.sum(axis=0)
+        return bilinear(lambda _, cols, rows: self.cells(cols, rows), x, y)
+
+
+def bilinear(cells: Callable[[Ints, Ints, Ints], Floats], x: Floats, y: Floats) -> Floats:
+    """`cells` gives heights, NaN at nodata, from the points' indices and columns and rows."""
+    # Rounding keeps a point that means a cell's centre from borrowing from its neighbours.
+    x, y = (np.round(np.nan_to_num(np.clip(v, -9, 1e9), nan=-9) - 0.5, 6) for v in (x, y))
+    col, row = floored(x), floored(y)
+    across, down = x - col, y - row
+    if not (across.any() or down.any()):
+        return cells(integers(len(x)), col, row)
+    weights = np.array(
+        [(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down]
+    )
+    heights = cells(
+        np.tile(integers(len(x)), 4),
+        np.concatenate([col, col + 1, col, col + 1]),
+        np.concatenate([row, row, row + 1, row + 1]),
+    ).reshape(4, -1)
+    weights[np.isnan(heights)] = 0
+    with np.errstate(invalid="ignore"):
+        return (np.nan_to_num(heights) * weights).sum(axis=0) / weights.sum(axis=0)
+
+
+def part_of(heights: Floats, whole: Window, window: Window) -> Floats:
+    """A new array for any window, NaN beyond the one that the heights cover."""
+    part, common = np.full(window.shape, np.nan, heights.dtype), window.clipped(whole)
+    if common.cells:
+        part[common.within(window)] = heights[common.within(whole)]
+    return part
 
 
 def _around(cols: Ints, rows: Ints) -> Window:

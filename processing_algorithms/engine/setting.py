@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +30,7 @@ class Setting:
     is_whole: bool = False
     is_advanced: bool = False
     field_name: str = ""  # where a feature may hold its own value
+    applies: Callable[[Any], bool] = lambda choices: True  # given the choices made with it
 
     @property
     def column(self) -> str:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -18,15 +20,21 @@ Result = TypeVar("Result")
 
 # More threads than this only queue for the interpreter lock, and each holds a tile in memory.
 THREADS = min(os.cpu_count() or 1, 4)
+_HEEDING_TIME = 0.05  # in seconds
 
-# glibc hands freed memory back to the system, to be faulted in again for the next tile, unless it
-# has seen a block this large freed. That costs a tenth of an edit's time.
-np.empty(30 << 20, np.uint8)
+
+@cache
+def keep_memory_between_tiles() -> None:
+    """glibc hands freed memory back, to be faulted in again, until it has freed a block this large.
+
+    That would cost a tenth of a job's time.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 @dataclass(frozen=True)
 class Work:
-    """How a job runs: whom it tells of its progress (0 to 1), and when it stops."""
+    """How a job runs: to whom it reports its progress (0 to 1), and when it stops."""
 
     report: Callable[[float], None] = lambda fraction: None
     is_cancelled: Callable[[], bool] = lambda: False
@@ -59,9 +67,25 @@ class Work:
     def map(self, compute: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return list(self.each(compute, items))
 
+    def apart(self, compute: Callable[[], Result]) -> Result:
+        """For a long call that cannot be stopped. A cancel abandons it, so it must not write."""
+        outcome: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(compute())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        while not wait([outcome], _HEEDING_TIME).done:
+            self.check()
+        return outcome.result()
+
     def _on_threads(
         self, compute: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
+        keep_memory_between_tiles()
         pool = ThreadPoolExecutor(self.threads)
         pending: deque[Future[Result]] = deque()
         try:

@@ -86,10 +86,10 @@ class EditReader:
         shapes, left_out = self._placed(ids, shapes, is_on, placement, faults)
         edits = Edits.of(shapes, id=ids, **columns)
         faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
-        edits = edits.take(~np.isin(edits.id, [*faults, *left_out]))
+        edits = edits[~np.isin(edits.id, [*faults, *left_out])]
         faults |= edits.faults(has_surface=has_surface)
         faults |= convert_z(edits, self.crs, self.z_unit, dem)
-        return Reading(edits.take(~np.isin(edits.id, [*faults])), faults, left_out, is_mixed)
+        return Reading(edits[~np.isin(edits.id, [*faults])], faults, left_out, is_mixed)
 
     def _check_places_match(self, dem: Dem) -> None:
         """Without a CRS, degrees would be taken for lengths in the unit of the heights."""

@@ -86,21 +86,21 @@ class EditRun:
                     surface=surface,
                     seed=self.seed,
                     nodata=self.nodata,
-                    tallies=self.report is not None,
+                    by_feature=self.report is not None,
                 )
             except BadEditsError as error:
                 raise TerrainError(self._name_faults(error.faults)) from None
             except EditsElsewhereError as error:
                 raise TerrainError(f"{error} {self._compare_places(dem)}") from None
-            statuses = {**reading.left_out, **statuses_of(result.plan.works)}
+            statuses = {**reading.left_out, **statuses_of(result.plan, result.outcomes)}
             results: dict[str, Any] = {"OUTPUT": self.output.path}
             if self.difference:
                 results["DIFFERENCE"] = self.difference.path
-            if self.report and result.tally:
+            if self.report and result.quantities:
                 kind = Qgis.WkbType.Unknown if reading.is_mixed else self.features.wkbType()
                 fields = report_fields(self.features.fields())
                 with self._all_features() as features:
-                    rows = report_rows(features, result.tally.figures(), statuses)
+                    rows = report_rows(features, result.quantities.figures(), statuses)
                     schema = Schema(fields, kind, self.features.sourceCrs())
                     results["REPORT"] = self.report.write(schema, rows, context, work)
             work.check()

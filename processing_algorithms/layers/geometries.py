@@ -25,7 +25,7 @@ from qgis.core import (
 )
 
 from ..engine.arrays import Floats, Objects, objects
-from ..engine.editing.geometry.edges import paths_of
+from ..engine.editing.geometry.edges import Paths
 from ..engine.grid import Grid
 from ..engine.rasters.crs import is_in_degrees
 
@@ -160,8 +160,7 @@ class Placement:
 
     def _longest_straight(self, shapes: Objects) -> Floats:
         """For each shape, the longest edge that moves without bending; infinite if all do."""
-        parts, shape = shapely.get_parts(shapes, return_index=True)
-        vertices, path, part = paths_of(parts)
+        vertices, path, shape = Paths.of(shapes)
         first = np.flatnonzero(path[1:] == path[:-1])
         start, end = vertices[first, :2], vertices[first + 1, :2]
         moved = self._moved_points(vertices[:, :2]) @ [1, 1j]
@@ -173,7 +172,7 @@ class Placement:
         bends = pieces > 1
         longest = np.full(len(shapes), np.inf)
         np.minimum.at(
-            longest, shape[part[first[bends]]], np.hypot(*(end - start)[bends].T) / pieces[bends]
+            longest, shape[first[bends]], np.hypot(*(end - start)[bends].T) / pieces[bends]
         )
         return longest
 

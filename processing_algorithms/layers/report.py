@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from qgis.core import QgsFeature, QgsField, QgsFields, QgsProcessingUtils
 from qgis.PyQt.QtCore import QMetaType
 
-from ..engine.editing.volumes import Figures
+from ..engine.editing.figures import Figures
 from .statuses import OK
 
-_NOTHING_DONE = Figures(None, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+_NOTHING_DONE = Figures(None, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, None)
 
 
 def report_fields(own: QgsFields) -> QgsFields:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..engine.editing.earthworks import Earthworks, Status
+from ..engine.editing.outcomes import Outcomes
+from ..engine.editing.plan import Plan
+from ..engine.editing.solved import Status
+from ..engine.grid import Window
 from ..engine.jobs.edit import surface_fault
 from ..engine.translation import tr
 
@@ -13,6 +16,8 @@ SWITCHED_OFF = "switched_off"
 NO_GEOMETRY = "no_geometry"
 INVALID = "invalid_geometry"
 OFF_DEM = "off_dem"
+NO_CHANGE = "no_change"
+TOO_STEEP = "steeper_than_asked"
 
 _OF_FLAGS = {
     Status.OFF_THE_DEM: OFF_DEM,
@@ -26,6 +31,10 @@ EXPLANATIONS = {
     NO_GEOMETRY: tr("Left out, as it has no geometry."),
     INVALID: tr("Left out, as its geometry is invalid."),
     OFF_DEM: tr("It does not reach the DEM."),
+    NO_CHANGE: tr(
+        "It changes no cell: it holds no cell’s centre, or the ground is as it asks already."
+    ),
+    TOO_STEEP: tr("Its side slopes are steeper than was asked, as another edge is too near."),
     "no_ground": tr("Left out, as its target comes from the ground and there is only nodata."),
     "misses_surface": surface_fault(),
     "slope_runs_off_dem": tr("Its side slope runs off the DEM before it meets the ground."),
@@ -34,9 +43,17 @@ EXPLANATIONS = {
 }
 
 
-def statuses_of(works: Earthworks) -> dict[int, str]:
-    """By id, of the edits that are not simply ok."""
+def statuses_of(plan: Plan, outcomes: Outcomes, area: Window | None = None) -> dict[int, str]:
+    """By id, of the features that are not simply ok. The outcomes may be of a work area only."""
+    pieces, grid = plan.pieces, plan.ground.grid.window
+    flags, ids = pieces.transitions.status, pieces.id
+    is_idle = ~outcomes.has_changed & pieces.is_applied
+    if area is not None and area != grid:
+        is_idle &= ((pieces.reach[:, :2] >= area[:2]) & (pieces.reach[:, 2:] <= area[2:])).all(
+            axis=1
+        )
     return {
-        int(works.id[row]): _OF_FLAGS[Status(int(works.status[row]))]
-        for row in np.flatnonzero(works.status)
+        **dict.fromkeys(ids[is_idle].tolist(), NO_CHANGE),
+        **dict.fromkeys(ids[outcomes.bank > 0].tolist(), TOO_STEEP),
+        **{int(ids[row]): _OF_FLAGS[Status(int(flags[row]))] for row in np.flatnonzero(flags)},
     }

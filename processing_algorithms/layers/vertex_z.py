@@ -18,7 +18,7 @@ def convert_z(
     edits: Edits, crs: QgsCoordinateReferenceSystem, given: Unit | None, dem: Dem
 ) -> dict[int, str]:
     """Converts the Z of the edits that follow it, in place. Returns their faults by id."""
-    rows = np.flatnonzero(edits.target == "vertex_z")
+    rows = np.flatnonzero(edits.whose_target(lambda target: target.needs_z))
     if not len(rows):
         return {}
     wkt, ours = wkt_of(crs), dem.units.height
@@ -30,12 +30,9 @@ def convert_z(
     factor = sign * (theirs.per(ours) if theirs else 1)
     is_in_doubt = theirs is None and abs(lengths.per(dem.units.length) - 1) > 1e-3
 
-    markers = marker_faults(edits.take(rows))
+    markers = marker_faults(edits[rows])
     if factor != 1:
         edits.geometry[rows] = shapely.transform(
             edits.geometry[rows], lambda xyz: xyz * [1, 1, factor], include_z=True
         )
-    return (
-        vertex_faults(edits.take(rows), dem.ground, ours, lengths if is_in_doubt else None)
-        | markers
-    )
+    return vertex_faults(edits[rows], dem.ground, ours, lengths if is_in_doubt else None) | markers

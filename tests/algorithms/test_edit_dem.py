@@ -11,7 +11,7 @@ from qgis.core import (
 )
 from support.arrays import hills
 from support.brute_force import brute_force
-from support.files import edit, placed, read_dem, run, write_dem, write_edits
+from support.files import EAST, NORTH, edit, placed, read_dem, run, write_dem, write_edits
 from support.log import Log
 from support.shapes import pad as turned_pad
 
@@ -141,3 +141,52 @@ def test_a_surface_on_another_grid_and_crs_is_resampled(dem, pad):
     )
     result = edit(dem, pad, TARGET="surface", SURFACE=design, HEIGHT=3)
     np.testing.assert_allclose(result[40, 31:60], 3 + 0.25 * (np.arange(31, 60) + 0.5), atol=1e-4)
+
+
+@pytest.mark.parametrize(("cell", "angle"), [(0.1, 0), (0.3, 0), (0.13, 20)])
+def test_a_finer_surface_is_averaged_so_that_its_volume_holds(cell, angle):
+    cos, sin = cell * np.cos(np.radians(angle)), cell * np.sin(np.radians(angle))
+    row, col = np.indices((round(180 / cell),) * 2) + 0.5
+    ridges = (np.abs((-60 + cos * col + sin * row) % 1 - 0.5) > 0.3).astype("f4")
+    survey = write_dem("survey.tif", ridges, (EAST - 60, cos, sin, NORTH + 90, sin, -cos))
+    given = {
+        "INPUT": write_dem("dem.tif", np.zeros((80, 100), "f4")),
+        "SURFACE": survey,
+        "WIDTH": 0,
+    }
+    edits = write_edits("e.gpkg", [placed(shapely.box(20, 10, 80, 70))])
+    results = run("editdem", **given, EDITS=edits, TARGET="surface", OUTPUT="out.tif")
+    assert results["FILL_VOLUME"] == pytest.approx(3600 * ridges.mean(), rel=0.01)
+
+
+def test_a_footprint_that_changes_no_cell_is_named(dem):
+    edits, log = write_edits("e.gpkg", [SQUARES[0], placed(shapely.box(30, 9.1, 90, 9.4))]), Log()
+    results = run(
+        "editdem",
+        log,
+        INPUT=dem,
+        EDITS=edits,
+        HEIGHT=1,
+        WIDTH=0,
+        OUTPUT="out.tif",
+        REPORT="TEMPORARY_OUTPUT",
+    )
+    assert [row["status"] for row in results["REPORT"].getFeatures()] == ["ok", "no_change"]
+    assert "(id 2): It changes no cell" in log.warnings[0]
+
+
+def test_a_bank_that_is_steeper_than_asked_has_a_status():
+    edits = write_edits(
+        "e.gpkg", [SQUARES[1], placed(shapely.box(54, 30, 64, 40))], ts_height=[104.0, 100.0]
+    )
+    dem = write_dem("dem.tif", np.full((80, 100), 100, "f4"))
+    results = run(
+        "editdem",
+        INPUT=dem,
+        EDITS=edits,
+        TRANSITION="slope",
+        OUTPUT="out.tif",
+        REPORT="TEMPORARY_OUTPUT",
+    )
+    row = next(results["REPORT"].getFeatures())
+    assert (row["status"], row["bank_slope"]) == ("steeper_than_asked", pytest.approx(1, rel=1e-3))

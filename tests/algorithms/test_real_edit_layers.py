@@ -169,3 +169,25 @@ def test_a_formula_in_a_csv_report_stays_text(dem):
     rows = [*csv.DictReader(Path("report.csv").read_text().splitlines())]
     assert [row["note"] for row in rows] == ["'=1+1", "'@SUM(A1)", "'-1+cmd|x", "-2.5", "a=b"]
     assert float(rows[0]["level"]) == -1
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        ("MULTIPOLYGON Z ({})", "e.gpkg"),
+        ("TIN Z ({})", "e.gpkg"),
+        ("POLYHEDRALSURFACE Z ({})", "e.gpkg"),
+        ("GEOMETRYCOLLECTION Z (TIN Z ({}))", "e.gpkg"),
+        ("TIN Z ({})", "e.shp"),
+    ],
+)
+def test_a_mesh_in_one_feature_keeps_its_faces(form, name):
+    corners = [text_of(corner, z=100) for corner in ((20, 10), (80, 10), (80, 70), (20, 70))]
+    apex, below = text_of((50, 40), z=109), text_of((20, 10), z=95)
+    faces = [(corners[n - 1], corners[n], apex) for n in range(4)] + [(*corners[:2], below)]
+    mesh = form.format(", ".join(f"(({a}, {b}, {c}, {a}))" for a, b, c in faces))
+    edits = write_edits(name, [mesh], driver="GPKG" if name == "e.gpkg" else "ESRI Shapefile")
+    result = edit(
+        write_dem("dem.tif", np.full((80, 100), 100, "f4")), edits, TARGET="vertex_z", WIDTH=0
+    )
+    assert (result - 100).sum() == pytest.approx(60 * 60 * 9 / 3, rel=1e-3)

@@ -9,7 +9,7 @@ from support.headless import start_qgis
 
 start_qgis()
 
-from . import accuracy, grading, peers, processes  # noqa: E402
+from . import accuracy, grading, networks, peers, processes  # noqa: E402
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -17,6 +17,7 @@ BENCHMARKS = {
         accuracy.hurst,
         *(peers.editing, peers.generating),
         *(grading.slopes, grading.targets, grading.growth, grading.sources, grading.mosaic),
+        *(networks.networks, networks.network_slopes, networks.small_footprints),
         *(processes.memory, processes.interfaces, processes.desktop),
     )
 }

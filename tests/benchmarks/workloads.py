@@ -6,7 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from support.files import extent, placed, run, write_edits
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import Delaunay
+from support.files import EAST, NORTH, extent, placed, run, write_edits
 from support.shapes import pad, shore
 
 SIDE = 8192
@@ -53,3 +56,39 @@ def road(length=10_000, side=SIDE):
     )
     path *= length / shapely.LineString(path).length
     return shapely.LineString(path + (side - path.max(axis=0)) / 2)
+
+
+def network(count=10_000, side=SIDE):
+    """A tree of winding reaches of eight edges each, which meet end to end."""
+    random = np.random.default_rng(3)
+    nodes = random.uniform(0.01 * side, 0.99 * side, (count + 1, 2))
+    first, second = (
+        Delaunay(nodes).simplices[:, [[0, 1, 2], [1, 2, 0]]].transpose(1, 0, 2).reshape(2, -1)
+    )
+    lengths = np.hypot(*(nodes[first] - nodes[second]).T)
+    tree = minimum_spanning_tree(coo_matrix((lengths, (first, second)), (count + 1,) * 2)).tocoo()
+    start, end = (nodes[ends] @ [1, 1j] for ends in (tree.row, tree.col))
+    along = np.linspace(0, 1, 9) + 1j * np.pad(random.normal(0, 0.04, (count, 7)), ((0, 0), (1, 1)))
+    points = start[:, None] + (end - start)[:, None] * along
+    points[:, -1] = end
+    return np.stack([points.real, points.imag], axis=2)
+
+
+def draped_network(path, ground, count=10_000, **columns):
+    """With Z at an even grade between the ground at each reach's ends."""
+    xy = network(count, len(ground))
+    col, row = xy[:, [0, -1]].astype(int).T
+    z = np.linspace(*ground[len(ground) - 1 - row, col].astype(float), 9).T
+    lines = shapely.linestrings(np.dstack([xy + (EAST, NORTH), z]))
+    return write_edits(path, lines, z=z.mean(axis=1).tolist(), **columns)
+
+
+def buildings(path, count=10_000, side=SIDE):
+    """Turned terraces of ten houses, each sharing a wall with the next, of differing heights."""
+    random, houses = np.random.default_rng(4), []
+    for _ in range(count // 10):
+        walls, depth = np.append(0, random.uniform(6, 14, 10).cumsum()), random.uniform(9, 16)
+        terrace = shapely.GeometryCollection([*shapely.box(walls[:-1], 0, walls[1:], depth)])
+        terrace = shapely.affinity.rotate(terrace, random.uniform(0, 180))
+        houses += shapely.affinity.translate(terrace, *random.uniform(0, side, 2)).geoms
+    return write_edits(path, [*map(placed, houses)], z=random.uniform(5, 20, count).tolist())

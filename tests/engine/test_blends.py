@@ -3,7 +3,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
-from support.arrays import centres, edited, hills, steepest_step
+from support.arrays import centres, edited, hills
 from support.brute_force import brute_force
 from support.shapes import KINDS, shape_of
 from terrain_smith.processing_algorithms.engine.editing.targets import statistics
@@ -12,9 +12,10 @@ EDIT = st.fixed_dictionaries(
     {
         "geometry": st.sampled_from(KINDS),
         "target": st.sampled_from(["level", "offset", "mean", "median", "min", "max"]),
-        "height": st.floats(-300, 300),
+        "height": st.floats(-300, 300) | st.just(7.0),
         "operation": st.sampled_from(["both", "both", "cut", "fill"]),
         "transition": st.sampled_from(["blend", "smooth"]),
+        "overlap": st.sampled_from(["join", "join", "stack"]),
         "width": st.sampled_from([0, 0.4, 3, 11, 60]),
     }
 )
@@ -68,25 +69,6 @@ def test_an_offset_of_zero_changes_nothing(transition):
         ground, [shapely.box(9, 9, 22, 27)], target="offset", height=0, transition=transition
     )
     assert np.array_equal(result, ground)
-
-
-@pytest.mark.parametrize(
-    "transitions", [("blend", "blend"), ("slope", "slope"), ("slope", "blend")]
-)
-@pytest.mark.parametrize("levels", [(6, 12), (-5, 9), (0, 14)])
-def test_neighbours_meet_each_edge_without_a_step_in_either_order(transitions, levels):
-    ground, cell = np.zeros((400, 600), np.float32), (0.25, 0.25)
-    # The edges pass a hair from a column of centres.
-    pads = [shapely.box(40, 40, 60.12, 60), shapely.box(75.13, 42, 95, 62)]
-    results = [
-        edited(
-            ground, pads[::way], cell, height=levels[::way], transition=transitions[::way], width=20
-        )
-        for way in (1, -1)
-    ]
-    np.testing.assert_allclose(*results, atol=1e-5)
-    np.testing.assert_allclose(results[0][200, [240, 300]], levels, atol=0.05)
-    assert steepest_step(results[0]) < abs(levels[1] - levels[0]) / 4
 
 
 def test_a_pond_can_be_dug_in_a_plateau():

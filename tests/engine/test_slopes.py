@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from support.arrays import centres, edited, figures_of, heights_of, hills, plan_of, steepest_step
 from support.shapes import shape_of
-from terrain_smith.processing_algorithms.engine.editing.earthworks import Status
+from terrain_smith.processing_algorithms.engine.editing.solved import Status
 
 SLOPE = {"transition": "slope"}
 
@@ -20,7 +20,7 @@ def test_a_high_pad_has_the_volume_of_its_prism_wedges_and_cones():
     volume = 100 * 80 * 60 + 2 * (100 + 80) * 180 * 60 / 2 + np.pi * 180**2 * 60 / 3
     assert result.sum(dtype=float) == pytest.approx(volume, rel=2e-4)
     assert figures_of(plan)[0].fill == pytest.approx(volume, rel=2e-4)
-    assert plan.works.status[0] == Status.OK
+    assert plan.pieces.transitions.status[0] == Status.OK
 
 
 @given(
@@ -105,7 +105,7 @@ def test_a_slope_that_cannot_reach_daylight_is_flagged(size, void, status):
     ground = np.zeros((99, size))
     ground[50, 45:] = np.nan if void else 0
     plan = plan_of(ground, [shapely.box(25, 40, 35, 60)], height=6, **SLOPE)
-    assert plan.works.status[0] == status
+    assert plan.pieces.transitions.status[0] == status
 
 
 def test_a_footprint_off_the_raster_still_has_its_slope():

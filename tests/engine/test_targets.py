@@ -9,7 +9,6 @@ from support.arrays import (
     edited,
     exact_fractal,
     figures_of,
-    ground_of,
     heights_of,
     hills,
     mean_squares,
@@ -122,9 +121,7 @@ def test_smoothing_removes_noise_but_not_the_lie_of_the_land():
 def test_another_surface_is_copied_where_it_has_heights():
     design = np.where(X < 80, PLANE + 5, np.nan)
     ground = hills(X.shape, dtype=float)
-    result = edited(
-        ground, [BLOB], target="surface", height=1, width=0, surface=ground_of(design).sample
-    )
+    result = edited(ground, [BLOB], target="surface", height=1, width=0, surface=design)
     np.testing.assert_allclose(result, np.where(IN_BLOB & (X < 80), PLANE + 6, ground))
 
 
@@ -195,3 +192,50 @@ def test_large_and_small_footprints_across_the_surveys_tiles_each_get_their_own_
     for left, bottom, right, top in boxes:
         inside = np.s_[1300 - top : 1300 - bottom, left:right]
         np.testing.assert_allclose(result[inside], ground[inside].mean())
+
+
+def test_a_tin_keeps_its_faces():
+    corners = [(30, 30, 0), (90, 30, 0), (90, 90, 0), (30, 90, 0)]
+    faces = [shapely.Polygon([corners[n - 1], corners[n], (60, 60, 9)]) for n in range(4)]
+    result = edited(0 * X, [shapely.GeometryCollection(faces)], target="vertex_z", width=0)
+    np.testing.assert_allclose(
+        result, (9 - 0.3 * np.maximum(abs(X - 60), abs(Y - 60))).clip(0), atol=1e-6
+    )
+
+
+def test_a_solid_gives_its_top():
+    floor, low, high = (
+        shapely.force_3d(shapely.box(*box), z)
+        for *box, z in ((30, 30, 90, 90, 1), (30, 30, 60, 90, 4), (60, 30, 90, 90, 7))
+    )
+    result = edited(0 * X, [shapely.GeometryCollection([low, floor, high])], target="vertex_z")
+    assert result[60, [27, 45, 75, 92]] == pytest.approx([2, 4, 7, 3.5])
+
+
+@pytest.mark.parametrize("thickness", [1e-3, 1e-9, 1e-13])
+def test_a_thin_polygon_follows_its_z(thickness):
+    sliver = shapely.Polygon([(10, 60, 4), (110, 60, 4), (60, 60 + thickness, 4)])
+    assert edited(0 * X, [sliver], target="vertex_z")[60, 60] == pytest.approx(3.6, abs=1e-3)
+
+
+def test_interpolating_an_area_changes_nothing_outside_unless_given_a_width():
+    ground = hills(X.shape)
+    assert np.array_equal(edited(ground, [BLOB], target="interpolate")[~IN_BLOB], ground[~IN_BLOB])
+    assert (edited(ground, [BLOB], target="interpolate", width=5) != ground)[~IN_BLOB].any()
+
+
+def test_a_large_membrane_is_harmonic_and_has_no_creases():
+    x, y = centres((700, 700))
+    saddle, lake = ((x - 300) ** 2 - (y - 330) ** 2) / 2000, shapely.Point(350, 350).buffer(330)
+    result = edited(
+        np.where(shapely.contains_xy(lake, x, y), 0, saddle), [lake], target="interpolate"
+    )
+    np.testing.assert_allclose(result, saddle, atol=1e-6)
+    assert np.abs(np.diff(result, 2)).max() < 1.01 * np.abs(np.diff(saddle, 2)).max()
+
+
+def test_another_surface_blends_from_the_edge_of_its_data():
+    radius = np.hypot(X - 70, Y - 60)
+    survey, site = np.where(radius < 20, 3.0, np.nan), shapely.box(30, 20, 110, 100)
+    result = edited(0 * X, [site], target="surface", surface=survey, width=10)
+    np.testing.assert_allclose(result, 3 * (3 - radius / 10).clip(0, 1), atol=0.22)

@@ -1,11 +1,16 @@
 """The engine on arrays in memory. The grid's south-west corner is at (0, 0)."""
 
+from functools import partial
+
 import numpy as np
 from terrain_smith.processing_algorithms.engine.editing.edits import Edits
+from terrain_smith.processing_algorithms.engine.editing.figures import Quantities
+from terrain_smith.processing_algorithms.engine.editing.other_surface import OtherSurface
+from terrain_smith.processing_algorithms.engine.editing.outcomes import Outcomes
 from terrain_smith.processing_algorithms.engine.editing.plan import Plan
-from terrain_smith.processing_algorithms.engine.editing.volumes import Tally
+from terrain_smith.processing_algorithms.engine.editing.revision import revised
 from terrain_smith.processing_algorithms.engine.grid import Grid, GroundScale
-from terrain_smith.processing_algorithms.engine.ground import Ground
+from terrain_smith.processing_algorithms.engine.ground import Ground, part_of
 from terrain_smith.processing_algorithms.engine.work import Work
 
 
@@ -13,14 +18,7 @@ def ground_of(heights, cell=(1.0, 1.0)):
     rows, cols = heights.shape
     grid = Grid(cols, rows, (0.0, cell[0], 0.0, rows * cell[1], 0.0, -cell[1]))
 
-    def read(window):
-        result = np.full(window.shape, np.nan, heights.dtype)
-        common = window.clipped(grid.window)
-        if common.cells:
-            result[common.within(window)] = heights[common.within(grid.window)]
-        return result
-
-    return Ground(grid, GroundScale.uniform(grid), read)
+    return Ground(grid, GroundScale.uniform(grid), partial(part_of, heights, grid.window))
 
 
 def centres(shape, cell=(1.0, 1.0)):
@@ -29,8 +27,12 @@ def centres(shape, cell=(1.0, 1.0)):
 
 
 def plan_of(heights, shapes, cell=(1.0, 1.0), surface=None, seed=0, **settings):
-    plan = Plan.empty(ground_of(heights, cell), seed, surface)
-    return plan.revised(Edits.of(shapes, **settings), [], Work())[0]
+    plan = Plan.empty(
+        ground_of(heights, cell),
+        seed,
+        None if surface is None else OtherSurface(ground_of(surface, cell)),
+    )
+    return revised(plan, Edits.of(shapes, **settings), [], Work())[0]
 
 
 def heights_of(plan):
@@ -42,9 +44,9 @@ def edited(heights, shapes, cell=(1.0, 1.0), **settings):
 
 
 def figures_of(plan):
-    tally, window = Tally(plan.works, plan.ground), plan.ground.grid.window
-    plan.before_and_after(window, Work(), tally.witness(window))
-    return tally.figures()
+    quantities, window = Quantities(plan, Outcomes(len(plan.pieces))), plan.ground.grid.window
+    plan.before_and_after(window, Work(), quantities.counting(window))
+    return quantities.figures()
 
 
 def hills(shape, seed=0, dtype=np.float32):

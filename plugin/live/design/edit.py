@@ -11,6 +11,7 @@ from qgis.core import Qgis, QgsFeature, QgsVariantUtils, QgsVectorLayer
 
 from ....processing_algorithms.engine.editing.settings import (
     HEIGHT,
+    OVERLAP,
     SWITCH_FIELD,
     TARGET,
     parse_switch,
@@ -19,6 +20,7 @@ from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.setting import Setting
 from ....processing_algorithms.layers.fields import field_index, plain_name
 
+STACKS_PROPERTY = "terrain_smith/stacks"  # on layers designed before edits could join
 FIRST_TARGET = "mean"  # needs nothing typed
 _SLOTS = 4
 
@@ -70,6 +72,13 @@ class Edit:
 
 
 def defaults_of(layer: QgsVectorLayer) -> dict[Setting, Any]:
-    """A plain layer of shapes would otherwise be all faults, for want of a height."""
-    has_settings = any(field_index(layer.fields(), s.field_name) >= 0 for s in (TARGET, HEIGHT))
-    return {} if has_settings else {TARGET: FIRST_TARGET}
+    """What a layer's features are taken to have, for as long as it has no field to say so."""
+
+    def lacks(*settings: Setting) -> bool:
+        return all(field_index(layer.fields(), each.field_name) < 0 for each in settings)
+
+    # A plain layer of shapes would otherwise be all faults, for want of a height.
+    defaults: dict[Setting, Any] = {TARGET: FIRST_TARGET} if lacks(TARGET, HEIGHT) else {}
+    if layer.customProperty(STACKS_PROPERTY) and lacks(OVERLAP):
+        defaults[OVERLAP] = "stack"
+    return defaults

@@ -89,12 +89,12 @@ class EditSet(QObject):
 
     def sequence(self) -> list[int]:
         """The keys in the order in which the edits apply."""
+        if not self.edits:
+            return []
+        from ....processing_algorithms.engine.editing.edits import sequence  # which needs numpy
 
-        def place(key: int) -> tuple[bool, float, tuple[bool, int]]:
-            order = self.edits[key].value(ORDER)
-            return order is None, order or 0, by_age(key)
-
-        return sorted(self.edits, key=place)
+        keys, orders = [*self.edits], [edit.value(ORDER) for edit in self.edits.values()]
+        return [keys[place] for place in sequence(keys, orders)]
 
     def selected(self) -> list[int]:
         keys = (key_of(layer, id_) for layer in self.layers for id_ in layer.selectedFeatureIds())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from qgis.core import (
@@ -20,6 +21,8 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ....processing_algorithms.engine.editing.settings import DEFAULT_WIDTH_IN_CELLS, SWITCH_FIELD
+from ....processing_algorithms.engine.editing.targets.registry import TARGETS
+from ....processing_algorithms.engine.editing.transitions.registry import TRANSITIONS
 
 if TYPE_CHECKING:
     from ....processing_algorithms.layers.rasters import DemSummary
@@ -43,7 +46,11 @@ def style_edits(layer: QgsVectorLayer, dem: DemSummary) -> None:
         )
         symbol.appendSymbolLayer(_ring(_buffer(radius, layer, dem), outline))
     width = f"{radius} + coalesce(ts_width, {DEFAULT_WIDTH_IN_CELLS * dem.cell!r})"
-    has_buffer = "coalesce(ts_trans, '') <> 'slope' AND coalesce(ts_target, '') <> 'fractal_fill'"
+    targets = _listed(name for name, target in TARGETS.items() if not target.has_transition)
+    transitions = _listed(name for name, each in TRANSITIONS.items() if each.curve is None)
+    has_buffer = (
+        f"coalesce(ts_trans, '') NOT IN {transitions} AND coalesce(ts_target, '') NOT IN {targets}"
+    )
     dashed = {**outline, "outline_style": "dash", "outline_width": "0.2"}
     symbol.appendSymbolLayer(_ring(f"if({has_buffer}, {_buffer(width, layer, dem)}, NULL)", dashed))
     opacity = QgsProperty.fromExpression(f"if(coalesce({SWITCH_FIELD}, true), 85, 25)")
@@ -58,6 +65,10 @@ def style_edits(layer: QgsVectorLayer, dem: DemSummary) -> None:
             stroke.setStrokeColor(_SELECTED_INK)
     layer.selectionProperties().setSelectionSymbol(selected)
     layer.selectionProperties().setSelectionRenderingMode(Qgis.SelectionRenderingMode.CustomSymbol)
+
+
+def _listed(options: Iterable[str]) -> str:
+    return f"({', '.join(map(QgsExpression.quotedValue, options))})"
 
 
 def _ring(expression: str, properties: dict[str, str]) -> QgsGeometryGeneratorSymbolLayer:

@@ -15,7 +15,7 @@ from qgis.core import (
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ....processing_algorithms.engine.editing.volumes import Figures
+from ....processing_algorithms.engine.editing.figures import Figures
 from ....processing_algorithms.engine.jobs.preview import work_area
 from ....processing_algorithms.engine.units import HEIGHT_UNITS
 from ....processing_algorithms.layers.edit_reader import EditReader

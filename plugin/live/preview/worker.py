@@ -150,7 +150,8 @@ class Worker(QObject):
             self._revise(request, preview, patient.quiet())
         preview.show(edits=request.shows_edits, changes=request.shows_changes)
         preview.refresh(patient)
-        statuses, written = statuses_of(preview.plan.works), preview.take_written()
+        statuses = statuses_of(preview.plan, preview.outcomes, preview.area)
+        written = preview.take_written()
         self.updated.emit(
             Update(
                 request.number,

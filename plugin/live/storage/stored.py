@@ -10,6 +10,8 @@ from qgis.core import QgsProject
 
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
+from ..design.edit import STACKS_PROPERTY
+from ..design.edit_layers import is_own
 
 FORMAT_VERSION = 1
 _SCOPE, _KEY = "TerrainSmith", "workspace"
@@ -26,6 +28,7 @@ class Stored:
     edit_layers: list[str] = field(default_factory=list)
     edits_z_unit: str = "auto"
     closed_lines: str = "lines"
+    joins: bool = True  # absent where the project was designed before edits could join
     work_centre: list[float] = field(default_factory=list)  # in the DEM's CRS
     shows_changes: bool = False
     view: dict[str, Any] = field(default_factory=dict)
@@ -55,7 +58,14 @@ class ProjectSettings:
         known = {name: values[name] for name in vars(self.stored) if name in values}
         sound = {name: value for name, value in known.items() if _is_sound(name, value)}
         self.stored = Stored(**sound)
+        if values and "joins" not in values:
+            self._keep_stacked()
         return sound == known
+
+    def _keep_stacked(self) -> None:
+        for id_, layer in self._project.mapLayers().items():
+            if id_ in self.stored.edit_layers or is_own(layer):
+                layer.setCustomProperty(STACKS_PROPERTY, True)
 
     def remember(self, **values: Any) -> None:
         self.stored = replace(self.stored, **values)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, owners, runs
+from ..arrays import Bools, Floats, Ints, integers, locate, runs
 from ..grid import GroundScale, Window
 from ..work import Work
-from .earthworks import Earthworks
+from .formation import Form
 from .geometry import patches
 from .geometry.spans import Spans
-from .transitions.blends import Pulls, blend
-from .transitions.slopes import Slopes
+from .solved import Solved
+from .transitions.blends import Blends, Buffers
+from .transitions.slopes import Neighbours, Slopes, give_way
 
 _CELLS_AT_ONCE = 3_000_000  # summed over the edits' reaches; more than this is split
 # How many cells one counts for if its own height or its shares must be worked out.
@@ -22,51 +25,98 @@ DETAILED_COST = 5
 
 
 @dataclass(frozen=True)
-class Shares:
-    """Who made a change: for some cells of a window, an edit and its share of the cell."""
+class Grading:
+    """What the edits of one pass do in a window of whole blocks."""
 
-    edit: Ints
-    cells: Ints
-    share: Floats
+    pieces: Solved
+    edit_of_piece: Ints
+    edits: Solved
+    footprints: Spans
+    cells: Ints  # of the footprints
+    targets: Floats  # the heights that those take
+    blends: Blends
+    slopes: Slopes | None
+
+    @classmethod
+    def of(cls, pieces: Solved, ground: Floats, window: Window, scale: GroundScale) -> Grading:
+        edits, edit_of_piece = pieces.joined()
+        footprints = Spans.of(edits.footprints, window, scale)
+        buffers = Buffers.of(edits, footprints, ground.dtype, scale)
+        blends, slopes = Blends.of(edits, buffers, ground, window, scale), None
+        if edits.profiles.has_slopes.any():
+            neighbours = Neighbours.of(pieces, edit_of_piece)
+            slopes = Slopes.of(edits, neighbours, ground, window, scale)
+            give_way(blends, buffers, edits, neighbours, scale)
+        inside = _targets_inside(edits, footprints, buffers, ground, scale)
+        return cls(pieces, edit_of_piece, edits, footprints, *inside, blends, slopes)
+
+    def apply(self, ground: Floats) -> None:
+        """h = (h1 + Σ k h2) / (1 + Σ k), where h1 has the slopes' highest fill and deepest cut."""
+        blends, window = self.blends, self.footprints.window
+        blocks = patches.Blocks(blends.keys)
+        weight = blocks.fold(np.add, blends.weight)
+        rise = blocks.fold(np.add, blends.rise * blends.weight)
+        if self.slopes is not None:
+            sloped = patches.Blocks(self.slopes.keys)
+            fill, cut = (sloped.fold(np.maximum, v) for v in (self.slopes.fill, self.slopes.cut))
+            fill -= cut
+            place = locate(sloped.keys, blocks.keys)
+            rise[place >= 0] -= weight[place >= 0] * fill[place[place >= 0]]
+            _raise(ground, window, sloped.keys, fill)
+        weight += 1
+        rise /= weight
+        _raise(ground, window, blocks.keys, rise)
+        # Of equal indices the last is written last, which lets the later edit win a sliver.
+        ground.reshape(-1)[self.cells] = self.targets
 
 
-Witness = Callable[[Earthworks, Window, Floats, Shares], None]  # also gets the change in height
+class Observer(Protocol):
+    cost: int  # of a cell that it looks at
+
+    def see(self, grading: Grading, ground: Floats) -> None:
+        """Called with the ground before the grading, from any thread."""
 
 
 def apply_pass(
-    works: Earthworks,
+    pieces: Solved,
     window: Window,
     heights: Floats,
     scale: GroundScale,
     work: Work,
-    witness: Witness | None = None,
+    observer: Observer | None = None,
 ) -> None:
     """Changes `heights`, which covers a window of whole blocks."""
-    for near, part in parts(works, window, DETAILED_COST if witness else 1):
+    for near, part in parts(pieces, window, observer.cost if observer else 1):
         work.check()
         ground = np.ascontiguousarray(heights[part.within(window)])
-        before = ground.copy() if witness else ground
-        footprints = Spans.of(near, part, scale)
-        cells, targets = targets_inside(near, footprints, ground)
-        pulls = _apply_transitions(near, footprints, ground, scale)
-        # Of equal indices the last is written last, which lets the later edit win a sliver.
-        ground.reshape(-1)[cells] = targets
-        if witness:
-            witness(near, part, ground - before, _shares(footprints, pulls))
+        grading = Grading.of(near, ground, part, scale)
+        if observer:
+            observer.see(grading, ground)
+        grading.apply(ground)
         if not np.may_share_memory(ground, heights):
             heights[part.within(window)] = ground
 
 
-def parts(
-    works: Earthworks, window: Window, least_cost: int = 1
-) -> Iterator[tuple[Earthworks, Window]]:
-    """Parts of a window, with their edits, small enough to hold all their patches in memory."""
-    near = works.take(window.meets(works.reach))
-    if not len(near):
+def bearing_on(window: Window, pieces: Solved, is_eligible: Bools | bool = True) -> Ints:
+    """The rows that reach into a window, and their neighbours."""
+    is_near = window.meets(pieces.reach) & is_eligible
+    if named := [ids for ids in pieces.transitions.neighbours[is_near] if ids is not None]:
+        is_near |= np.isin(pieces.id, np.concatenate(named))
+    return np.flatnonzero(is_near)
+
+
+def parts(pieces: Solved, window: Window, least_cost: int) -> Iterator[tuple[Solved, Window]]:
+    """Parts of a window, with their pieces, small enough to hold all their patches in memory."""
+    rows = bearing_on(window, pieces)
+    if not len(rows):
         return
+    near = pieces if len(rows) == len(pieces) else pieces[rows]
     boxes = np.clip(near.reach, window[:2] * 2, window[2:] * 2)
-    costs = np.where(near.is_tilted | near.has_surface, DETAILED_COST, least_cost)
-    load = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1) @ costs
+    is_detailed = np.isin(near.formation.form, (Form.TILTED, Form.SURFACE))
+    loads = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
+    starts = runs(near.stacking.edit)[0]
+    costs = np.where(is_detailed, DETAILED_COST, least_cost)[starts]
+    load = np.minimum(np.add.reduceat(loads, starts), window.cells) @ costs
     if load <= _CELLS_AT_ONCE or window.cells == patches.CELLS:
         yield near, window
         return
@@ -75,94 +125,42 @@ def parts(
         yield from parts(near, part, least_cost)
 
 
-def targets_inside(works: Earthworks, footprints: Spans, ground: Floats) -> tuple[Ints, Floats]:
-    """The footprints' cells, and the height that each takes."""
-    cells, window = footprints.cells(), footprints.window
-    targets = np.repeat(works.level.astype(ground.dtype)[footprints.edit], footprints.lengths)
-    varies = works.is_tilted | works.has_surface
-    if not (varies | works.follows_ground | ~works.may_cut | ~works.may_fill).any():
+def _targets_inside(
+    edits: Solved, footprints: Spans, buffers: Buffers, ground: Floats, scale: GroundScale
+) -> tuple[Ints, Floats]:
+    cells, window, formation = footprints.cells(), footprints.window, edits.formation
+    profiles, follows = edits.profiles, edits.follows_ground
+
+    def per_cell(column: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(column[footprints.edit], footprints.lengths)
+
+    targets = per_cell(formation.level.astype(ground.dtype))
+    if not (formation.is_uneven | follows | ~profiles.may_cut | ~profiles.may_fill).any():
         return cells, targets
 
-    edit, heights = np.repeat(footprints.edit, footprints.lengths), ground.take(cells)
-    varying = np.flatnonzero(varies[edit])
-    row, col = np.divmod(cells[varying], window.width)
-    relief = works.relief(edit[varying], col + (window.left + 0.5), row + (window.top + 0.5))
-    targets[varying] = works.level[edit[varying]] + relief
-    np.add(targets, heights, out=targets, where=works.follows_ground[edit])
+    is_graded = formation.form == Form.GRADE_LINE
+    for is_chosen in (is_graded, formation.is_uneven & ~is_graded):
+        if is_chosen.any():
+            chosen = slice(None) if is_chosen.all() else np.flatnonzero(per_cell(is_chosen))
+            edit = per_cell(integers(len(edits)))[chosen]
+            row, col = np.divmod(cells[chosen], window.width)
+            col, row = col + window.left, row + window.top
+            if is_chosen is is_graded:  # its buffer has these heights already
+                keys, place = patches.holding(edit, col, row)
+                relief = buffers.relief[locate(buffers.keys, keys), place]
+            else:
+                relief = formation.relief(edit, col + 0.5, row + 0.5, scale)
+            targets[chosen] = formation.level[edit] + relief
+    heights = ground.take(cells)
+    np.add(targets, heights, out=targets, where=per_cell(follows))
     np.copyto(targets, heights, where=np.isnan(targets))
-    np.minimum(targets, heights, out=targets, where=~works.may_fill[edit])
-    np.maximum(targets, heights, out=targets, where=~works.may_cut[edit])
+    np.minimum(targets, heights, out=targets, where=per_cell(~profiles.may_fill))
+    np.maximum(targets, heights, out=targets, where=per_cell(~profiles.may_cut))
     return cells, targets
 
 
-class _Blocks:
-    """Combines the values of the patches that share a block, in the order of their edits."""
-
-    def __init__(self, keys: Ints) -> None:
-        blocks = patches.block_of(keys)
-        self._order = np.argsort(blocks, kind="stable")
-        self._starts, self._counts = runs(blocks[self._order])
-        self.keys = blocks[self._order[self._starts]]
-        self.of_patch = np.empty_like(self._order)
-        self.of_patch[self._order] = owners(self._counts)
-
-    def fold(self, combine: np.ufunc, values: Floats) -> Floats:
-        result = values.take(self._order[self._starts], axis=0)
-        shared = np.flatnonzero(self._counts > 1)
-        for rank in range(1, self._counts.max(initial=0)):
-            shared = shared[self._counts[shared] > rank]
-            more = values.take(self._order[self._starts[shared] + rank], axis=0)
-            result[shared] = combine(result.take(shared, axis=0), more, out=more)
-        return result
-
-
-def _apply_transitions(
-    works: Earthworks, footprints: Spans, ground: Floats, scale: GroundScale
-) -> Pulls:
-    """h = (h1 + Σ k h2) / (1 + Σ k), where h1 already has the side slopes' highest fill and
-    deepest cut. A slope's h2 is the nearest height to that which keeps within its limits."""
-    window = footprints.window
-    pulls = blend(works, footprints, ground, scale)
-    sloped: Floats | None = None
-    if works.has_slopes.any():
-        slopes = Slopes(works, window, ground, scale)
-        blocks = _Blocks(np.concatenate([pulls.keys, slopes.keys]))
-        nothing = np.zeros_like(pulls.rise)
-        sloped = blocks.fold(np.maximum, np.concatenate([nothing, slopes.fill]))
-        sloped -= blocks.fold(np.maximum, np.concatenate([nothing, slopes.cut]))
-        held = slopes.pulls(sloped[blocks.of_patch[len(nothing) :]])
-        held.weight = held.weight.astype(np.float32)
-        pulls = Pulls.stacked([pulls, held])
-        pulls.rise -= sloped[blocks.of_patch]
-    else:
-        blocks = _Blocks(pulls.keys)
-
-    pulls.rise *= pulls.weight
-    rise, weight = blocks.fold(np.add, pulls.rise), blocks.fold(np.add, pulls.weight)
-    weight += 1
-    rise /= weight
-    if sloped is not None:
-        rise += sloped
-    heights = patches.gather(ground, window, blocks.keys)
+def _raise(ground: Floats, window: Window, blocks: Ints, rise: Floats) -> None:
+    heights = patches.gather(ground, window, blocks)
     # Subtracting +0 keeps every bit of a cell that nothing reaches, even the sign of -0.
     heights -= np.subtract(0, rise, out=rise)
-    patches.scatter(ground, window, blocks.keys, heights)
-    return pulls
-
-
-def _shares(footprints: Spans, pulls: Pulls) -> Shares:
-    """A footprint's cell is its edit's alone. Others are shared in proportion to the weights."""
-    window = footprints.window
-    owner = np.full(window.cells, -1, np.int32)
-    owner[footprints.cells()] = np.repeat(footprints.edit, footprints.lengths)
-    inside = np.flatnonzero(owner >= 0)
-
-    blocks = _Blocks(pulls.keys)
-    total = blocks.fold(np.add, pulls.weight)[blocks.of_patch]
-    cells = patches.gather(np.arange(window.cells), window, pulls.keys)
-    outside = (pulls.weight > 0) & (owner[cells] < 0)
-    return Shares(
-        edit=np.concatenate([owner[inside], patches.edit_of(pulls.keys).repeat(outside.sum(1))]),
-        cells=np.concatenate([inside, cells[outside]]),
-        share=np.concatenate([np.ones(len(inside)), pulls.weight[outside] / total[outside]]),
-    )
+    patches.scatter(ground, window, blocks, heights)

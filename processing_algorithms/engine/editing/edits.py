@@ -1,21 +1,29 @@
-"""Edits as the user asks for them: a shape on the map and a value for each setting."""
+"""Edits as specified: a shape on the map and a value for each setting."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Objects, Table, Texts, objects
+from ..arrays import Bools, Floats, Ints, Objects, Table, Texts, integers, objects
 from ..translation import tr
-from .settings import SETTINGS, TARGETS_NEEDING_HEIGHT
+from .settings import SETTINGS
+from .targets.registry import TARGETS, Target
 
 
-@dataclass
+def sequence(ids: Any, orders: Any) -> Ints:
+    """The order in which edits apply: by their own, where that is set, and then by age."""
+    ids = np.asarray(ids, np.int64)
+    # QGIS numbers features that are not yet saved -1, -2, and so on.
+    return np.lexsort((np.abs(ids), ids < 0, np.asarray(orders, float)))
+
+
+@dataclass(frozen=True)
 class Edits(Table):
-    """One row for each edit. A number that is not set is NaN."""
+    """One row for each feature. A number that is not set is NaN."""
 
     id: Ints
     order: Floats
@@ -30,6 +38,7 @@ class Edits(Table):
     cut_slope: Floats
     fill_slope: Floats
     footprint_width: Floats
+    overlap: Texts
 
     @staticmethod
     def of(geometry: Sequence[Any] | Objects, **columns: Any) -> Edits:
@@ -40,28 +49,26 @@ class Edits(Table):
             return np.full(count, np.asarray(columns.get(name, default), dtype), dtype)
 
         return Edits(
-            id=column("id", np.arange(count), np.int64),
+            id=column("id", integers(count), np.int64),
             order=column("order", None, float),
             geometry=objects(geometry),
             **{
-                s.column: column(s.column, s.default, "U14" if s.options else float)
+                s.column: column(s.column, s.default, np.array([*s.options]).dtype)
                 for s in SETTINGS
             },
         )
 
-    def sequence(self) -> Ints:
-        """The rows in the order in which they apply."""
-        # QGIS numbers features that are not yet saved -1, -2, and so on.
-        return np.lexsort((np.abs(self.id), self.id < 0, self.order))
+    def whose_target(self, test: Callable[[Target], bool]) -> Bools:
+        return np.isin(self.target, np.array([n for n, t in TARGETS.items() if test(t)], str))
 
     def faults(self, *, has_surface: bool) -> dict[int, str]:
         """Why each edit that makes no sense does not, by id."""
         checks = {
             tr("The target “{target}” needs a height. Give it one, as HEIGHT or in ts_height."): (
-                np.isnan(self.height) & np.isin(self.target, TARGETS_NEEDING_HEIGHT)
+                np.isnan(self.height) & self.whose_target(lambda target: target.needs_height)
             ),
             tr("The target “{target}” needs a raster to copy. Choose one as the SURFACE."): (
-                (self.target == "surface") & (not has_surface)
+                self.whose_target(lambda target: target.needs_surface and not has_surface)
             ),
         }
         return {

@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 from ..errors import TerrainError
 from ..setting import Setting
 from ..translation import tr
+from .targets.registry import TARGETS, Height, Target
+from .transitions.registry import TRANSITIONS
 
 _TRUE = ("1", "true", "t", "yes", "y", "on")
 _FALSE = ("0", "false", "f", "no", "n", "off")
+
+
+class Choices(NamedTuple):
+    """All that decides which settings have an effect on an edit."""
+
+    target: Target
+    transition: str
+    operation: str
+    has_grade: bool
+    is_polygon: bool
+
+    @property
+    def has_slopes(self) -> bool:
+        return self.target.has_transition and TRANSITIONS[self.transition].curve is None
+
+    @property
+    def has_blend(self) -> bool:
+        return self.target.has_transition and not self.has_slopes
 
 
 def parse_switch(value: object) -> bool:
@@ -28,22 +47,7 @@ TARGET = Setting(
     tr("Target"),
     tr("The surface inside the footprint."),
     default="level",
-    options={
-        "level": tr("Level at a height"),
-        "offset": tr("Raise or lower the ground"),
-        "mean": tr("Level at the mean"),
-        "median": tr("Level at the median"),
-        "min": tr("Level at the lowest point"),
-        "max": tr("Level at the highest point"),
-        "rim_min": tr("Level at the lowest rim (lake)"),
-        "balance": tr("Balance cut and fill"),
-        "vertex_z": tr("Follow the vertices’ Z"),
-        "interpolate": tr("Interpolate across"),
-        "smooth": tr("Smooth the ground"),
-        "surface": tr("Copy another surface"),
-        "fractal_relief": tr("Add fractal relief"),
-        "fractal_fill": tr("Fill with fractal ground"),
-    },
+    options={name: target.label for name, target in TARGETS.items()},
     field_name="ts_target",
 )
 HEIGHT = Setting(
@@ -55,6 +59,7 @@ HEIGHT = Setting(
     ),
     unit="height",
     field_name="ts_height",
+    applies=lambda edit: edit.target.height is not Height.IGNORED,
 )
 OPERATION = Setting(
     "OPERATION",
@@ -69,23 +74,21 @@ TRANSITION = Setting(
     tr("Transition"),
     tr("How the footprint’s edge joins the ground around it."),
     default="blend",
-    options={
-        "blend": tr("Straight blend"),
-        "smooth": tr("Rounded blend"),
-        "slope": tr("Side slopes to daylight"),
-    },
+    options={name: transition.label for name, transition in TRANSITIONS.items()},
     field_name="ts_trans",
+    applies=lambda edit: edit.target.has_transition,
 )
 WIDTH = Setting(
     "WIDTH",
     tr("Blend width"),
     tr(
         "The width of the blend buffer on the ground, and the radius of smoothing. "
-        "0 gives a vertical edge; not set, it is five cells."
+        "0 gives a vertical edge. Not set, it is five cells, or 0 around an interpolated area."
     ),
     minimum=0,
     unit="length",
     field_name="ts_width",
+    applies=lambda edit: edit.has_blend or edit.target.filters,
 )
 CUT_SLOPE = Setting(
     "CUT_SLOPE",
@@ -96,6 +99,7 @@ CUT_SLOPE = Setting(
     maximum=10_000,
     unit=": 1",
     field_name="ts_cut",
+    applies=lambda edit: edit.has_slopes and edit.operation != "fill",
 )
 FILL_SLOPE = Setting(
     "FILL_SLOPE",
@@ -106,6 +110,7 @@ FILL_SLOPE = Setting(
     maximum=10_000,
     unit=": 1",
     field_name="ts_fill",
+    applies=lambda edit: edit.has_slopes and edit.operation != "cut",
 )
 FOOTPRINT_WIDTH = Setting(
     "FOOTPRINT_WIDTH",
@@ -117,6 +122,7 @@ FOOTPRINT_WIDTH = Setting(
     minimum=0,
     unit="length",
     field_name="ts_size",
+    applies=lambda edit: not edit.is_polygon,
 )
 GRADE = Setting(
     "GRADE",
@@ -128,6 +134,7 @@ GRADE = Setting(
     unit="%",
     is_advanced=True,
     field_name="ts_grade",
+    applies=lambda edit: edit.target.is_tiltable,
 )
 ASPECT = Setting(
     "ASPECT",
@@ -139,6 +146,19 @@ ASPECT = Setting(
     unit="°",
     is_advanced=True,
     field_name="ts_aspect",
+    applies=lambda edit: edit.target.is_tiltable and edit.has_grade,
+)
+OVERLAP = Setting(
+    "OVERLAP",
+    tr("Overlaps"),
+    tr(
+        "Joined, touching pieces with the same settings are one edit, and offsets in one direction "
+        "do not add up. Stacked, an edit always works on the result of those that it overlaps."
+    ),
+    default="join",
+    options={"join": tr("Join"), "stack": tr("Stack")},
+    is_advanced=True,
+    field_name="ts_overlap",
 )
 SETTINGS = (
     TARGET,
@@ -151,6 +171,7 @@ SETTINGS = (
     CUT_SLOPE,
     FILL_SLOPE,
     FOOTPRINT_WIDTH,
+    OVERLAP,
 )
 ORDER = Setting(
     "ORDER",
@@ -170,26 +191,3 @@ CLOSED_LINES = Setting(
 )
 SWITCH_FIELD = "ts_on"
 DEFAULT_WIDTH_IN_CELLS = 5
-
-STATISTICS = ("mean", "median", "min", "max")
-FLAT_TARGETS = ("level", *STATISTICS, "rim_min", "balance")
-FOLLOWING_TARGETS = ("offset", "smooth", "fractal_relief")
-TARGETS_NEEDING_HEIGHT = ("level", "offset", "fractal_relief")
-TARGETS_IGNORING_HEIGHT = ("balance", "interpolate", "smooth", "fractal_fill")
-
-
-def applies(setting: Setting, values: Mapping[str, Any], *, is_polygon: bool) -> bool:
-    """Whether a setting has any effect on an edit with these values, keyed by name."""
-    target = values["TARGET"]
-    has_transition = target != "fractal_fill"
-    has_slopes = has_transition and values["TRANSITION"] == "slope"
-    return {
-        "HEIGHT": target not in TARGETS_IGNORING_HEIGHT,
-        "GRADE": target in FLAT_TARGETS,
-        "ASPECT": target in FLAT_TARGETS and bool(values["GRADE"]),
-        "TRANSITION": has_transition,
-        "WIDTH": target == "smooth" or (has_transition and not has_slopes),
-        "CUT_SLOPE": has_slopes and values["OPERATION"] != "fill",
-        "FILL_SLOPE": has_slopes and values["OPERATION"] != "cut",
-        "FOOTPRINT_WIDTH": not is_polygon,
-    }.get(setting.name, True)

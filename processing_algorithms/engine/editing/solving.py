@@ -2,76 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .earthworks import SURROUNDINGS, Earthworks, Status
+from ..arrays import Bools, Floats, Ints, groups
+from .formation import Form
 from .geometry import patches
-from .settings import STATISTICS, TARGETS_IGNORING_HEIGHT
-from .site import Survey
-from .targets.balance import balance
-from .targets.statistics import statistic
-from .transitions import rims
+from .geometry.footprints import OUTWARD
+from .geometry.pairs import RIVAL_RANGE
+from .placed import Placed
+from .site import Site
+from .solved import Solved, Status, Transitions
+from .targets.registry import TARGETS
 from .transitions.daylight import trace_slopes
-
-_SURFACE_TARGETS = ("vertex_z", "interpolate", "surface", "fractal_relief", "fractal_fill")
-_GROUND_FREE_TARGETS = ("level", "offset", "vertex_z", "fractal_relief")
+from .transitions.rims import uneven_rims
 
 
-def resolve(works: Earthworks, survey: Survey) -> None:
-    """Fills in all that depends on the ground, in edits of the same pass."""
-    grid = survey.ground.grid.window
-    works.extent[works.has_slopes] = 0
-    is_near = grid.meets(works.boxes(works.extent)) | works.has_slopes
-    works.status = np.where(is_near, 0, int(Status.OFF_THE_DEM))
-    ignores_height = np.isin(works.target, TARGETS_IGNORING_HEIGHT)
-    works.level = np.where(ignores_height, 0, np.nan_to_num(works.height))
-    works.level[works.target == "level"] *= survey.ground.sign
-    works.surface[:], works.spill_share[:] = None, 1
-    works.rim, works.has_uneven_rim[:] = works.edges.copy(), False
-
-    def add_to_levels(target: str, find: Callable[[Earthworks], Floats]) -> None:
-        rows = np.flatnonzero((works.target == target) & works.is_applied)
-        if len(rows):
-            works.level[rows] += find(works.take(rows))
-            works.status[np.isnan(works.level) & works.is_applied] = int(Status.NO_GROUND)
-
-    for name in STATISTICS:
-        add_to_levels(name, lambda some: statistic(some.target[0], some, survey))
-    add_to_levels("rim_min", lambda some: rims.lowest_on_outlines(some, survey.ground))
-    add_to_levels("balance", lambda some: statistic("mean", some, survey))
-    shaped = np.flatnonzero(np.isin(works.target, _SURFACE_TARGETS) & works.is_applied)
-    if len(shaped):
-        from .surfaces import set_surface  # scipy takes longer to import than most edits to run
-
-        survey.work.map(lambda row: set_surface(works, row, survey), shaped.tolist())
-    rims.set_uneven_rims(works, survey.ground)
-    if len(rows := np.flatnonzero((works.target == "balance") & works.is_applied)):
-        balanced = works.take(rows)
-        balance(balanced, survey)
-        works.put(rows, balanced)
-
-    works.reach = works.boxes(works.extent)
-    trace_slopes(works, survey)
-    is_off = ~grid.meets(works.reach)
-    works.status[is_off] = int(Status.OFF_THE_DEM)
-    works.reach[~works.is_applied] = np.nan
+def solve(pieces: Solved, site: Site) -> Solved:
+    """The pieces of an edit must lie together, and all be there if it `is_solved_whole`."""
+    targets, formation = [*TARGETS.values()], Solved.alone(pieces.placed).formation
+    for target, rows in groups(pieces.placed.target):
+        formation[rows] = targets[target].solve(pieces.placed[rows], site)
+    solved = replace(pieces, formation=formation, transitions=Transitions.none(len(pieces)))
+    has_ground = ~np.isnan(formation.level)
+    if has_ground.all():
+        return with_transitions(solved, site)
+    solved.transitions.status[~has_ground] = Status.NO_GROUND
+    solved.transitions[has_ground] = with_transitions(solved[has_ground], site).transitions
+    return solved
 
 
-def ground_used(works: Earthworks, rows: Ints) -> Floats:
-    """Boxes around the ground that these edits were worked out from; NaN if none was."""
-    target = works.target[rows]
-    margin = np.select(
-        [target == "fractal_fill", target == "smooth"],
-        [SURROUNDINGS + patches.SIDE, works.width[rows] / works.cell_side[rows] + patches.SIDE],
-        patches.SIDE,
-    )
+def is_solved_whole(pieces: Placed) -> Bools:
+    """Whether the transition depends on all the pieces of the edit, and not only those nearby."""
+    has_outline = pieces.whose_target(lambda target: target.needs_surface)
+    return pieces.profiles.has_slopes | (has_outline & (pieces.profiles.width > 0))
+
+
+def with_transitions(pieces: Solved, site: Site) -> Solved:
+    """For pieces that have their formation."""
+    pieces = replace(pieces, transitions=Transitions.none(len(pieces)))
+    found, profiles, own = pieces.transitions, pieces.profiles, pieces.footprints
+    is_graded = pieces.formation.form == Form.GRADE_LINE
+    further = is_graded * (RIVAL_RANGE - 1) * (profiles.width + own.radius)
+    found.reach[:] = own.boxes(profiles.width + further)
+
+    needs_rim = profiles.has_slopes | ((profiles.width > 0) & ~is_graded)
+    if len(rows := np.flatnonzero(pieces.has_uneven_edge & needs_rim)):
+        some = pieces[rows]
+        found.rim[rows] = uneven_rims(some, site.ground)[some.joined()[1]]
+    if len(rows := np.flatnonzero(profiles.has_slopes)):
+        edits, edit = pieces[rows].joined()
+        is_level = ~edits.has_uneven_edge
+        edits.transitions.rim[is_level] = edits.footprints.edges[is_level]
+        _add_slopes(pieces, rows, edits, edit, site)
+    return pieces
+
+
+def ground_used(pieces: Solved, rows: Ints) -> Floats:
+    """Boxes around the ground that some were worked out from; NaN if none was."""
+    placed, own = pieces.placed, pieces.footprints
+    surroundings = np.array([target.surroundings for target in TARGETS.values()], float)
+    margin = surroundings[placed.target[rows]] + pieces.formation.halo[rows] + 2 * patches.SIDE
     # An edit that found no ground has no reach, but would come to life on a filled void.
-    around = works.boxes(np.where(works.has_slopes, works.collar, works.extent))[rows]
-    low = np.fmin(works.reach[rows, :2], around[:, :2]) - margin[:, None]
-    high = np.fmax(works.reach[rows, 2:], around[:, 2:]) + margin[:, None]
-    boxes = np.hstack([low, high])
-    boxes[np.isin(target, _GROUND_FREE_TARGETS) & ~works.has_slopes[rows]] = np.nan
+    distance = (placed.profiles.width[rows] + own.gap[rows]) / own.cell_side[rows]
+    around, reach = own.bounds[rows] + np.outer(distance, OUTWARD), pieces.reach[rows]
+    low, high = np.fmin(reach, around)[:, :2], np.fmax(reach, around)[:, 2:]
+    boxes = np.hstack([low, high]) + np.outer(margin, OUTWARD)
+    reads_ground = placed.whose_target(lambda target: target.reads_ground)
+    boxes[~(reads_ground | placed.profiles.has_slopes)[rows]] = np.nan
     return boxes
+
+
+def _add_slopes(pieces: Solved, rows: Ints, edits: Solved, edit: Ints, site: Site) -> None:
+    found, traced = pieces.transitions, trace_slopes(edits, site)
+    found.rim[rows], found.daylight[rows] = edits.transitions.rim[edit], traced.daylight[edit]
+    is_off = (edits.footprints.gap > 0) & np.isnan(traced.bounds[:, 0])
+    found.status[rows] = np.where(is_off, Status.OFF_THE_DEM, traced.status)[edit]
+    around, slopes = pieces.footprints[rows].boxes(traced.extent[edit]), traced.bounds[edit]
+    low, high = np.maximum(around[:, :2], slopes[:, :2]), np.minimum(around[:, 2:], slopes[:, 2:])
+    found.reach[rows, :2] = np.fmin(found.reach[rows, :2], low)
+    found.reach[rows, 2:] = np.fmax(found.reach[rows, 2:], high)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, special
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..grid import Window
 from ..work import Work
 from .randoms import Field, normals, uniforms
@@ -50,7 +50,7 @@ def faulting(seed: int, hurst: float, size: Window, work: Work) -> Field:
         heights = np.zeros(window.shape, np.float32)
         readers = []
         for (p, q), profile in zip(steps, profiles, strict=True):
-            place = q * np.arange(window.top, window.bottom) - min(q, 0) * size.height
+            place = q * integers(window.top, window.bottom) - min(q, 0) * size.height
             if p:
                 stretches = sliding_window_view(profile, window.width, axis=1)
                 readers.append((stretches, place % p, place // p + window.left))
@@ -65,7 +65,7 @@ def faulting(seed: int, hurst: float, size: Window, work: Work) -> Field:
     return field
 
 
-def _profile(length: int, samples_per_cell: float, hurst: float, *stream: object) -> Floats:
+def _profile(length: int, samples_per_cell: float, hurst: float, *stream: int) -> Floats:
     """Faults at Poisson positions with normal throws, each spread by the fault profile.
 
     That profile is applied as a filter: a quarter turn of phase makes it odd, and its power law

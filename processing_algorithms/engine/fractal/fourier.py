@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..grid import Window
 from ..work import Work
 from .randoms import Field, normals
@@ -41,12 +41,12 @@ def _folded_power(hurst: float, aspect: float) -> Floats:
     """By (across, down) from 0 to half a cycle. It is smooth, so a few samples describe it."""
     frequency = np.linspace(0, 0.5, _COARSE)
     wide, tall = (round(_ALIASES * max(ratio, 1)) for ratio in (1 / aspect, aspect))
-    across = (frequency[:, None] + np.arange(-wide, wide + 1))[:, None, :, None]
-    down = (frequency[:, None] + np.arange(-tall, tall + 1))[None, :, None, :] / aspect
+    across = (frequency[:, None] + integers(-wide, wide + 1))[:, None, :, None]
+    down = (frequency[:, None] + integers(-tall, tall + 1))[None, :, None, :] / aspect
     squared = across**2 + down**2
     squared[:, :, wide, tall] = np.inf
     # Beyond those, the sum is the integral outside their rectangle.
-    angle = (np.arange(256) + 0.5) * np.pi / 512
+    angle = (integers(256) + 0.5) * np.pi / 512
     radius = np.minimum((wide + 0.5) / np.cos(angle), (tall + 0.5) / aspect / np.sin(angle))
     tail = aspect * np.pi / hurst * np.mean(radius ** (-2 * hurst))
     return ((squared ** (-hurst - 1)).sum(axis=(2, 3)) + tail).astype(np.float32)
@@ -54,7 +54,7 @@ def _folded_power(hurst: float, aspect: float) -> Floats:
 
 def _resampled(rows: Floats, frequency: Floats) -> Floats:
     position = frequency * 2 * (_COARSE - 1)
-    index = np.minimum(position.astype(int), _COARSE - 2)
+    index = np.minimum(position.astype(np.int64), _COARSE - 2)
     return (
         rows[index] + np.diff(rows, axis=0)[index] * (position - index).astype(np.float32)[:, None]
     )
@@ -71,7 +71,7 @@ def fourier(seed: int, hurst: float, size: Window, work: Work) -> Field:
 
     def fill(rows: Window) -> None:
         # Draws are keyed by signed wavenumber, so a seed keeps its large forms at any size.
-        index = np.arange(rows.top, rows.bottom) % height
+        index = integers(rows.top, rows.bottom) % height
         noise = normals(rows, 1, seed, "spectrum").view(np.complex64)
         spectrum[index] = noise * amplitudes(across, down[index], hurst)
 

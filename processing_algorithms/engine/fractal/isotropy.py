@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..grid import GroundScale, Window
 from .randoms import Field
 
@@ -30,7 +30,7 @@ class Stretch:
         # The lattice is as fine as the shorter side, so that neither direction is interpolated up.
         column_step = 1 / tallness.min() if tallness.min() < 1 - _NEARLY_SQUARE else 1
         row_steps = (tallness * column_step).round(9)
-        return cls(np.arange(grid.width) * column_step, np.cumsum(row_steps) - row_steps[0])
+        return cls(integers(grid.width) * column_step, np.cumsum(row_steps) - row_steps[0])
 
     @property
     def lattice(self) -> Window:
@@ -46,9 +46,9 @@ class Stretch:
 
 
 def _resampled(values: Floats, positions: Floats, axis: int) -> Floats:
-    if np.array_equal(positions, np.arange(values.shape[axis])):
+    if np.array_equal(positions, integers(values.shape[axis])):
         return values
-    index = positions.astype(int)
+    index = positions.astype(np.int64)
     part = np.expand_dims(positions - index, 1 - axis).astype(np.float32)
     before = values.take(index, axis)
     return before + (values.take(index + 1, axis, mode="clip") - before) * part

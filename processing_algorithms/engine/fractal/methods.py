@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..errors import TerrainError
 from ..grid import Window
 from ..limits import MAX_FAULTING_SIDE, MAX_FOURIER_CELLS
@@ -61,7 +61,7 @@ def deviations(hurst: float, correction: float, longest_side: int) -> Floats:
     levels finer than a cell: a negative correction adds their variance to the finest level. It
     leaves a smooth surface too rough, through creases: a positive one makes levels shrink faster.
     """
-    level = np.arange(max(longest_side - 1, 2).bit_length() + 1)
+    level = integers(max(longest_side - 1, 2).bit_length() + 1)
     sizes = 2.0 ** (hurst * level + max(correction, 0) * np.minimum(level, _MEASURED_LEVELS))
     sizes[0] *= 2.0 ** -min(correction, 0)
     return sizes

@@ -12,8 +12,9 @@ from hashlib import blake2b
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
+from ..arrays import Bits, Floats, Ints, integers
 from ..grid import Window
 
 Field = Callable[[Window], Floats]  # a new single-precision array for any window
@@ -23,36 +24,52 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _ROUNDS = tuple(map(tuple, np.array([(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)], "u8")))
 
 
-def bits(window: Window, *stream: object) -> Ints:
+def bits(window: Window, *stream: int | str) -> NDArray[np.uint32]:
     """32 random bits for each cell, the highest the best. The stream starts with the seed."""
-    key = np.frombuffer(blake2b(repr(stream).encode(), digest_size=8).digest(), "<u8")
+    return _bits_at(*_axes(window), stream)[0]
+
+
+def normals(window: Window, deviation: float, *stream: int | str) -> Floats:
+    return normals_at(*_axes(window), np.array([deviation]), *stream)[0]
+
+
+def normals_at(cols: Ints, rows: Ints, deviations: Floats, *stream: int | str) -> Floats:
+    """In several windows of one shape, each with its columns, its rows and its deviation."""
+    quantile = _bits_at(cols, rows, stream)
+    quantile >>= np.uint32(32 - _QUANTILE_BITS)
+    sizes = deviations.astype(np.float32)
+    if len(sizes) == 1:
+        return (_quantiles() * sizes).take(quantile, mode="wrap")
+    return _quantiles().take(quantile, mode="wrap") * sizes[:, None, None]
+
+
+def uniforms(window: Window, *stream: int | str) -> Floats:
+    return bits(window, *stream) / 2.0**32
+
+
+def _axes(window: Window) -> tuple[Ints, Ints]:
+    return integers(window.left, window.right)[None], integers(window.top, window.bottom)[None]
+
+
+def _bits_at(cols: Ints, rows: Ints, stream: tuple[int | str, ...]) -> NDArray[np.uint32]:
+    # Spelt out, since how a number prints depends on its type and on numpy's release.
+    name = ", ".join(f"'{part}'" if isinstance(part, str) else f"{int(part)}" for part in stream)
+    key = np.frombuffer(blake2b(f"({name})".encode(), digest_size=8).digest(), "<u8")
     # Columns count through the even numbers, and rows through the odd.
-    cols = np.arange(2 * window.left, 2 * window.right, 2)
-    rows = np.arange(2 * window.top + 1, 2 * window.bottom, 2)
-    keys = _scrambled(np.concatenate([cols, rows]), key)
-    mixed = keys[window.width :, None] + keys[: window.width]
+    keys = _scrambled(np.hstack([2 * cols, 2 * rows + 1]), key)
+    mixed = keys[:, cols.shape[1] :, None] + keys[:, None, : cols.shape[1]]
     mixed ^= mixed >> np.uint32(15)
     mixed *= np.uint32(0x9E3779B1)
     return mixed
 
 
-def normals(window: Window, deviation: float, *stream: object) -> Floats:
-    quantile = bits(window, *stream)
-    quantile >>= np.uint32(32 - _QUANTILE_BITS)
-    return (_quantiles() * np.float32(deviation)).take(quantile, mode="wrap")
-
-
-def uniforms(window: Window, *stream: object) -> Floats:
-    return bits(window, *stream) / 2.0**32
-
-
-def _scrambled(index: Ints, key: Ints) -> Ints:
+def _scrambled(index: Ints, key: Bits) -> NDArray[np.uint32]:
     """The SplitMix64 finaliser."""
-    state = index.astype(np.int64, copy=False).view(np.uint64) * _GOLDEN + key
+    state = index.view(np.uint64) * _GOLDEN + key
     for shift, factor in _ROUNDS:
         state ^= state >> shift
         state *= factor
-    return state.view("<u4")[1::2].copy()
+    return state.view("<u4")[:, 1::2].copy()
 
 
 @cache

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, integers
 from ..grid import Window
 from ..ground import Ground
 from .fourier import amplitudes
@@ -30,9 +30,9 @@ class Refinement:
         self._ground, self._factor, self._seed = ground, factor, seed
         self._spline = _spline_weights(factor)
         means = np.zeros(256)
-        means[np.arange(-2, 3)] = self._spline.mean(axis=0)
+        means[integers(-2, 3)] = self._spline.mean(axis=0)
         self._sharpening = fft.irfft(1 / fft.rfft(means))[
-            np.arange(-_SPLINE_REACH, _SPLINE_REACH + 1)
+            integers(-_SPLINE_REACH, _SPLINE_REACH + 1)
         ]
         self._sharpening /= self._sharpening.sum()
         metric = ground.scale.middle(ground.grid.window)
@@ -89,7 +89,7 @@ class Refinement:
         water = self._upsampled(coarse * is_flat) / np.maximum(nearness, 1e-6)
         pull = np.minimum(2.5 * nearness, 1) ** 2
         fine += (water - fine) * pull
-        hump = np.sin(np.pi * (np.arange(factor) + 0.5) / factor)
+        hump = np.sin(np.pi * (integers(factor) + 0.5) / factor)
         hump = (hump / hump.mean()).astype(np.float32)
         missing = (coarse - self._block_means(fine))[:, None, :, None]
         self._blocks(fine)[:] += missing * hump[:, None, None] * hump
@@ -110,7 +110,7 @@ class Refinement:
 
 def _spline_weights(factor: int) -> Floats:
     """For each fine cell of a block, the weights of the five source cells around."""
-    distance = np.abs(((np.arange(factor) + 0.5) / factor - 0.5)[:, None] - np.arange(-2, 3))
+    distance = np.abs(((integers(factor) + 0.5) / factor - 0.5)[:, None] - integers(-2, 3))
     weights = (np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
     return weights.astype(np.float32)
 
@@ -124,7 +124,7 @@ def _noise_kernel(factor: int, hurst: float, aspect: float) -> Floats:
         fft.irfft2(amplitudes(fft.rfftfreq(size), fft.fftfreq(size), hurst, aspect, lowest))
         for lowest in (0, cutoff)
     )
-    near = np.arange(-reach, reach + 1)
+    near = integers(-reach, reach + 1)
     taper = np.minimum(3 * np.cos(near * np.pi / (2 * reach + 2)) ** 2, 1)
     kernel = short[np.ix_(near, near)] * np.outer(taper, taper)
     # The source's roughness includes its long waves, so the scale is set with them left in.

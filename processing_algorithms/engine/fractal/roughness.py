@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..grid import Window
 from ..work import Work
 
@@ -80,7 +80,7 @@ class Roughness:
 
 def _expected(lags: Floats, hursts: Floats, width: int) -> Floats:
     """Mean squared second differences, by H and lag, of the means of `width` by `width` points."""
-    offsets = np.arange(1 - width, width) / width
+    offsets = integers(1 - width, width) / width
     weights = np.outer(1 - np.abs(offsets), 1 - np.abs(offsets))
 
     def variogram(lags: Floats) -> Floats:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
-from ..editing.earthworks import Status
+from ..editing.applying import Observer
 from ..editing.edits import Edits
+from ..editing.figures import Quantities
+from ..editing.other_surface import OtherSurface
+from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
-from ..editing.site import Surface
-from ..editing.volumes import Tally, Volumes, volumes_by_square
+from ..editing.revision import revised
+from ..editing.solved import Status
+from ..editing.volumes import Volumes, volumes_by_square
 from ..errors import TerrainError
 from ..grid import Window
 from ..rasters import crs
@@ -45,24 +49,23 @@ class EditsElsewhereError(TerrainError):
 class EditResult:
     plan: Plan
     volumes: Volumes
-    tally: Tally | None
+    outcomes: Outcomes
+    quantities: Quantities | None
 
 
-def resampled(surface: Dem, dem: Dem) -> Surface:
+def resampled(surface: Dem, dem: Dem) -> OtherSurface:
     """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
-    reproject = crs.reprojection(dem.grid.crs, surface.grid.crs)
     theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
     if theirs is None:  # on a grid like the DEM's, its heights are taken to be like the DEM's too
         theirs = (dem if surface.units.length == dem.units.length else surface).units.height
     factor = theirs.per(dem.units.height)
 
-    def sample(x: Floats, y: Floats) -> Floats:
-        return (
-            surface.ground.sample(*surface.grid.to_cells(*reproject(*dem.grid.to_map(x, y))))
-            * factor
-        )
-
-    return sample
+    return OtherSurface(
+        surface.ground,
+        crs.cell_mapping(dem.grid, surface.grid),
+        crs.cell_mapping(surface.grid, dem.grid),
+        factor,
+    )
 
 
 def surface_fault() -> str:
@@ -80,7 +83,7 @@ def edit_dem(
     surface: Dem | None = None,
     seed: int = 0,
     nodata: float | None = None,
-    tallies: bool = False,
+    by_feature: bool = False,
 ) -> EditResult:
     """Writes the outputs into the staging, for the caller to publish."""
     with ExitStack() as cleanup:
@@ -97,21 +100,23 @@ def edit_dem(
                 outputs.append(cleanup.enter_context(raster))
 
         plan = Plan.empty(dem.ground, seed, resampled(surface, dem) if surface else None)
-        plan, _ = plan.revised(edits, [], work.part(0, 0.2))
+        plan, _ = revised(plan, edits, [], work.part(0, 0.2))
         _check(plan)
-        tally = Tally(plan.works, dem.ground) if tallies else None
+        outcomes = Outcomes(len(plan.pieces))
+        quantities = Quantities(plan, outcomes) if by_feature else None
+        watch = quantities.counting if quantities else lambda _: outcomes
         end = 0.6 if any(output.is_copied for output in outputs) else 1
-        volumes = _stream(dem, plan, outputs, tally, work.part(0.2, end))
+        volumes = _stream(dem, plan, outputs, watch, work.part(0.2, end))
         for step, finished in enumerate(outputs):
             finished.finish(work.part(end, 1).part(step / len(outputs), (step + 1) / len(outputs)))
-    return EditResult(plan, volumes, tally)
+    return EditResult(plan, volumes, outcomes, quantities)
 
 
 def _check(plan: Plan) -> None:
-    works = plan.works
-    if len(works) and (works.status == Status.OFF_THE_DEM).all():
+    status = plan.pieces.transitions.status
+    if len(status) and (status == Status.OFF_THE_DEM).all():
         raise EditsElsewhereError(tr("No edit is anywhere near the DEM."))
-    if len(missed := works.id[works.status == Status.MISSES_SURFACE]):
+    if len(missed := plan.pieces.id[status == Status.MISSES_SURFACE]):
         raise BadEditsError(dict.fromkeys(missed.tolist(), surface_fault()))
 
 
@@ -119,13 +124,11 @@ def _stream(
     dem: Dem,
     plan: Plan,
     outputs: list[RasterOutput | OverlayOutput],
-    tally: Tally | None,
+    watch: Callable[[Window], Observer],
     work: Work,
 ) -> Volumes:
     def edit_tile(window: Window) -> Floats:
-        before, after = plan.before_and_after(
-            window, work, tally.witness(window) if tally else None
-        )
+        before, after = plan.before_and_after(window, work, watch(window))
         is_reached = after is not before
         for output in outputs:
             if is_reached or isinstance(output, RasterOutput):

@@ -8,10 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..editing.edits import Edits
+from ..editing.figures import Figures, Quantities
+from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
-from ..editing.volumes import Figures, Tally, Volumes, volumes_by_square
+from ..editing.revision import revised
+from ..editing.volumes import Volumes, volumes_by_square
 from ..grid import SQUARE, Window
 from ..limits import MAX_PREVIEW_SIDE, WORK_AREA_SIDE
 from ..rasters.dem import Dem
@@ -42,6 +45,7 @@ class Preview:
         self.dem, self.area, self._folder = dem, area, folder
         self._layout = replace(Layout.like(dem), grid=dem.grid.cropped(area))
         self.plan = Plan.empty(dem.ground, 0, resampled(surface, dem) if surface else None)
+        self.outcomes = Outcomes(0)
         self.heights = WorkingRaster(folder / "preview.tif", self._layout)
         self.changes: WorkingRaster | None = None
         self._shows_edits = True
@@ -58,8 +62,9 @@ class Preview:
             raster.close()
 
     def revise(self, edits: Edits, removed: Sequence[int], work: Work) -> None:
-        self.plan, boxes = self.plan.revised(edits, removed, work)
-        self._mark(boxes)
+        self.plan, changes = revised(self.plan, edits, removed, work)
+        self.outcomes = self.outcomes.carried_over(changes.previous)
+        self._mark(changes.boxes)
 
     def show(self, *, edits: bool, changes: bool) -> None:
         """Whether the heights include the edits, and whether their difference is kept too."""
@@ -68,7 +73,7 @@ class Preview:
             self.changes = WorkingRaster(self._folder / "changes.tif", self._layout)
         if needs_changes or edits != self._shows_edits:
             self._shows_edits = edits
-            self._mark(self.plan.works.reach[self.plan.works.is_applied])
+            self._mark(self.plan.pieces.reach[self.plan.pieces.is_applied])
 
     def refresh(self, work: Work) -> None:
         work.map(lambda squares: self._write(squares, work), [*self._stale_parts(self._squares)])
@@ -98,22 +103,22 @@ class Preview:
 
     def figures(self, id_: int, work: Work) -> Figures | None:
         plan = self.plan
-        rows = np.flatnonzero((plan.works.id == id_) & plan.works.is_applied)
+        rows = np.flatnonzero((plan.pieces.id == id_) & plan.pieces.is_applied)
         if not len(rows):
             return None
-        tally, reach = Tally(plan.works, plan.ground), Window.around(plan.works.reach[rows])
+        quantities, reach = Quantities(plan, self.outcomes), Window.around(plan.pieces.reach[rows])
         tiles = reach.clipped(plan.ground.grid.window).tiles(1024, 1024)
 
         def count(tile: Window) -> None:
-            plan.before_and_after(tile, work, tally.witness(tile))
+            plan.before_and_after(tile, work, quantities.counting(tile))
 
         work.map(count, tiles)
-        return tally.figures(rows)[id_]
+        return quantities.figures(rows)[id_]
 
     def _mark(self, boxes: Floats) -> None:
         squares = self._squares
         sides = np.hstack([np.floor(boxes[:, :2] / SQUARE), np.ceil(boxes[:, 2:] / SQUARE)])
-        sides = sides.clip(squares[:2] * 2, squares[2:] * 2).astype(int)
+        sides = sides.clip(squares[:2] * 2, squares[2:] * 2).astype(np.int64)
         for box in sides.tolist():
             self._is_stale[Window(*box).within(squares)] = True
 
@@ -135,7 +140,7 @@ class Preview:
 
     def _write(self, squares: Window, work: Work) -> None:
         window = squares.refined(SQUARE).clipped(self.area)
-        before, after = self.plan.before_and_after(window, work)
+        before, after = self.plan.before_and_after(window, work, self.outcomes)
         rows, cols = squares.within(self._squares)
         place = window.shifted(-self.area.left, -self.area.top)
         self.heights.write(place, after if self._shows_edits else before)
@@ -160,4 +165,4 @@ class Preview:
 def _by_square(fold: np.ufunc, values: Floats) -> Floats:
     """Of every fourth row, which is enough to choose colours by."""
     rows = [fold.reduce(values[top : top + SQUARE : 4]) for top in range(0, len(values), SQUARE)]
-    return fold.reduceat(rows, np.arange(0, values.shape[1], SQUARE, dtype=np.int64), axis=1)
+    return fold.reduceat(rows, integers(0, values.shape[1], SQUARE), axis=1)

@@ -69,6 +69,21 @@ def is_in_degrees(wkt: str) -> bool:
         return bool(crs.IsGeographic() and np.isclose(crs.GetAngularUnits(), np.radians(1)))
 
 
+def cell_mapping(source: Grid, target: Grid) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
+    """From one grid's cell coordinates to another's."""
+    reproject = reprojection(source.crs, target.crs)
+    west, _, east, _ = target.extent()
+    is_in_longitudes = bool(target.crs) and is_in_degrees(target.crs)
+
+    def mapped(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        x, y = reproject(*source.to_map(x, y))
+        with np.errstate(invalid="ignore"):
+            turns = np.round(((west + east) / 2 - x) / 360) if is_in_longitudes else 0
+            return target.to_cells(x + 360 * turns, y)
+
+    return mapped
+
+
 def reprojection(source: str, target: str) -> Callable[[Floats, Floats], tuple[Floats, Floats]]:
     """Safe on any thread. Points that cannot be moved become infinite."""
     with _understood():

@@ -13,7 +13,7 @@ import numpy as np
 from osgeo import gdal, gdal_array
 
 from .. import units
-from ..arrays import Floats
+from ..arrays import Floats, integers
 from ..errors import TerrainError
 from ..grid import Grid, Window
 from ..ground import Ground
@@ -76,7 +76,8 @@ class Dem:
     @cached_property
     def ground(self) -> Ground:
         scale = crs.ground_scale(self.grid)
-        return Ground(self.grid, scale, self.read, self.units.z_factor, self.units.sign)
+        heights = self.units.z_factor, self.units.sign, self.units.height.metres or 1
+        return Ground(self.grid, scale, self.read, *heights)
 
     @property
     def is_plain(self) -> bool:
@@ -183,7 +184,7 @@ class Dem:
             return np.promote_types(self._stored, np.float32)
         if self._stored.kind in "iu" and self._stored.itemsize <= 2:
             stored = np.iinfo(self._stored)
-            heights = np.arange(stored.min, stored.max + 1) * self.scale + self.offset
+            heights = integers(stored.min, stored.max + 1) * self.scale + self.offset
             if (heights.astype(np.float32) == heights).all():
                 return np.dtype(np.float32)
         return np.dtype(np.float64)

@@ -7,57 +7,74 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ...arrays import Floats, Ints, Objects, owners, runs, split
+from ...arrays import Bools, Floats, Ints, Objects, integers, lengths, owners, runs, split
 from ...grid import GroundScale, Window
 
-# The columns of an array of edges: both ends in cell coordinates, and the heights there.
-X0, Y0, Z0, X1, Y1, Z1 = range(6)
+# The columns of an array of edges: both ends in cell coordinates with the heights there, and how
+# far the footprint extends around the edge on the ground. That is 0 for an outline.
+X0, Y0, Z0, X1, Y1, Z1, RADIUS = range(7)
+NO_EDGES = np.empty((0, 7))
+
+
+def parts_of(shapes: Objects) -> tuple[Objects, Ints]:
+    """The single parts of collections of any depth, and the shape that each is from."""
+    shape = integers(len(shapes))
+    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+        shapes, parent = shapely.get_parts(shapes, return_index=True)
+        shape = shape[parent]
+    is_there = ~shapely.is_empty(shapes)
+    return shapes[is_there], shape[is_there]
 
 
 def single_parts(shapes: Objects) -> Objects:
-    """Out of collections of any depth, and without the empty ones."""
-    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
-        shapes = shapely.get_parts(shapes)
-    return shapes[~shapely.is_empty(shapes)]
+    return parts_of(shapes)[0]
 
 
-def paths_of(shapes: Objects) -> tuple[Floats, Ints, Ints]:
-    """The vertices of every ring, line and point, with the path and the shape each is in."""
-    paths, shape = shapes.copy(), np.arange(len(shapes))
-    kinds = shapely.get_type_id(shapes)
-    is_one_path = (kinds <= 3) & (shapely.get_num_interior_rings(shapes) == 0)
-    if not is_one_path.all():
-        is_area = shapely.get_dimensions(shapes) == 2
-        paths[is_area] = shapely.boundary(shapes[is_area])
-        paths, shape = shapely.get_parts(paths, return_index=True)
-    vertices, path = shapely.get_coordinates(paths, include_z=True, return_index=True)
-    return vertices, path, shape[path]
+class Paths(NamedTuple):
+    """The vertices of every ring, line and point, with the path and the shape that each is in."""
+
+    vertices: Floats
+    path: Ints
+    shape: Ints
+
+    @classmethod
+    def of(cls, shapes: Objects) -> Paths:
+        paths, shape = parts_of(shapes)
+        has_holes = shapely.get_num_interior_rings(paths) > 0
+        if has_holes.any():
+            paths[has_holes] = shapely.boundary(paths[has_holes])
+            paths, part = parts_of(paths)
+            shape = shape[part]
+        vertices, path = shapely.get_coordinates(paths, include_z=True, return_index=True)
+        return cls(vertices, path.astype(np.int64), shape[path])
+
+    def where(self, keep: Ints | Bools) -> Paths:
+        return Paths(*(column[keep] for column in self))
+
+    def edges(self, radius: Floats) -> Objects:
+        """An array of edges for each shape, given their radii. A point is an edge of no length."""
+        starts, counts = runs(self.path)
+        step = np.ones(len(self.path), np.int64)
+        step[starts + counts - 1] = 0
+        begins_edge = step.astype(bool)
+        begins_edge[starts[counts == 1]] = True
+        first = np.flatnonzero(begins_edge)
+        ends = self.vertices[first], self.vertices[first + step[first]]
+        edges = np.column_stack([*ends, radius[self.shape[first]]])
+        return split(edges, np.bincount(self.shape[first], minlength=len(radius)))
 
 
-def edges_along(vertices: Floats, path: Ints, shape: Ints, count: int) -> Objects:
-    """An array of edges for each of `count` shapes. A point is an edge of no length."""
-    starts, lengths = runs(path)
-    step = np.ones(len(path), int)
-    step[starts + lengths - 1] = 0
-    begins_edge = step.astype(bool)
-    begins_edge[starts[lengths == 1]] = True
-    first = np.flatnonzero(begins_edge)
-    edges = np.hstack([vertices[first], vertices[first + step[first]]])
-    return split(edges, np.bincount(shape[first], minlength=count))
-
-
-def flat_edges(shapes: Objects) -> Objects:
-    vertices, path, shape = paths_of(shapes)
-    vertices[:, 2] = 0
-    return edges_along(vertices, path, shape, len(shapes))
+def flattened(per_edit: Objects) -> tuple[Floats, Ints]:
+    """All the edges as columns, and the edit of each."""
+    edges = per_edit[0] if len(per_edit) == 1 else np.concatenate([NO_EDGES, *per_edit])
+    return edges.T, owners(lengths(per_edit))
 
 
 def edges_near(
     per_edit: Objects, window: Window, margin: Floats, *, whole_rows: bool = False
 ) -> tuple[Floats, Ints]:
     """The edges within each edit's margin (in cells) of a window, as columns, and their edits."""
-    edges = np.concatenate([np.empty((0, 6)), *per_edit]).T
-    edit = owners(np.fromiter(map(len, per_edit), int, len(per_edit)))
+    edges, edit = flattened(per_edit)
     margin = margin[edit]
     is_near = np.minimum(edges[Y0], edges[Y1]) - margin <= window.bottom
     is_near &= np.maximum(edges[Y0], edges[Y1]) + margin >= window.top
@@ -82,20 +99,20 @@ class Frames(NamedTuple):
     half_length: Floats
     middle_z: Floats
     z_per_u: Floats
+    radius: Floats
 
     @classmethod
     def of(cls, edges: Floats, scale: GroundScale) -> Frames:
-        x, y, z = (edges[:3] + edges[3:]) / 2
+        x, y, z = (edges[X0:X1] + edges[X1:RADIUS]) / 2
         metric = scale.at(x, y)
         east, south = metric.to_ground(edges[X1] - edges[X0], edges[Y1] - edges[Y0])
         length = np.hypot(east, south)
         divisor = np.where(length > 0, length, 1)
         cos, sin = np.where(length > 0, east / divisor, 1), south / divisor
         a, b, c = metric
+        axes = cos * a, cos * b + sin * c, -sin * a, cos * c - sin * b
         grade = np.where(length > 0, (edges[Z1] - edges[Z0]) / divisor, 0)
-        return cls(
-            x, y, cos * a, cos * b + sin * c, -sin * a, cos * c - sin * b, length / 2, z, grade
-        )
+        return cls(x, y, *axes, length / 2, z, grade, np.ascontiguousarray(edges[RADIUS]))
 
     def take(self, rows: Ints) -> Frames:
         return Frames(*(column.take(rows, mode="clip") for column in self))

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Bits, Bools, Floats, Ints, owners, ranges
+from ...arrays import Bits, Bools, Floats, Ints, integers, owners, ranges, runs
 from ...grid import Window
+from .boxes import enclosing
 
 SIDE = 8
 CELLS = SIDE * SIDE
@@ -22,7 +23,7 @@ NEXT_ROW = 1 << _INDEX_BITS
 
 
 def keys_of(edit: Ints | int, col: Ints, row: Ints) -> Ints:
-    return (edit << 2 * _INDEX_BITS) | (row << _INDEX_BITS) | col
+    return with_edit(np.multiply(row, NEXT_ROW, dtype=np.int64) | col, edit)
 
 
 def edit_of(keys: Ints) -> Ints:
@@ -35,7 +36,7 @@ def block_of(keys: Ints) -> Ints:
 
 
 def with_edit(blocks: Ints, edit: Any) -> Ints:
-    return blocks | (edit << 2 * _INDEX_BITS)
+    return blocks | np.multiply(edit, 1 << 2 * _INDEX_BITS, dtype=np.int64)
 
 
 def place_of(keys: Ints) -> tuple[Ints, Ints]:
@@ -58,6 +59,19 @@ def keys_in(edit: Ints, left: Ints, top: Ints, right: Ints, bottom: Ints) -> Int
     return keys_of(edit[box], left[box] + across, top[box] + down)
 
 
+def holding(edit: Ints, col: Ints, row: Ints) -> tuple[Ints, Ints]:
+    """The key of each cell's patch, and the cell's place in it."""
+    return keys_of(edit, col >> 3, row >> 3), (row & 7) * SIDE + (col & 7)
+
+
+def bounds_by_edit(keys: Ints, count: int) -> Ints:
+    """For each edit, the box in cells around its ascending patches; empty if it has none."""
+    starts, boxes = runs(edit_of(keys))[0], boxes_of(keys)
+    bounds = np.zeros((count, 4), np.int64)
+    bounds[edit_of(keys[starts])] = enclosing(boxes, starts)
+    return bounds
+
+
 def boxes_of(keys: Ints) -> Ints:
     """The patches' (left, top, right, bottom) in cells."""
     col, row = place_of(keys)
@@ -67,7 +81,7 @@ def boxes_of(keys: Ints) -> Ints:
 def centres_of(keys: Ints) -> tuple[Floats, Floats]:
     """The cell coordinates of every cell's centre."""
     col, row = place_of(keys)
-    down, across = np.divmod(np.arange(CELLS), SIDE)
+    down, across = np.divmod(integers(CELLS), SIDE)
     return col[:, None] * SIDE + across + 0.5, row[:, None] * SIDE + down + 0.5
 
 
@@ -79,6 +93,25 @@ def gather(array: Floats, window: Window, keys: Ints) -> Floats:
 
 def scatter(array: Floats, window: Window, keys: Ints, values: Floats) -> None:
     _strips(array).put(_strip_indices(window, keys), _strips(values))
+
+
+class Blocks:
+    """Combines the values of the patches that share a block, in the order of their edits."""
+
+    def __init__(self, keys: Ints) -> None:
+        blocks = block_of(keys)
+        self._order = np.argsort(blocks, kind="stable")
+        self._starts, self._counts = runs(blocks[self._order])
+        self.keys = blocks[self._order[self._starts]]
+
+    def fold(self, combine: np.ufunc, values: Floats) -> Floats:
+        result = values.take(self._order[self._starts], axis=0)
+        shared = np.flatnonzero(self._counts > 1)
+        for rank in range(1, self._counts.max(initial=0)):
+            shared = shared[self._counts[shared] > rank]
+            more = values.take(self._order[self._starts[shared] + rank], axis=0)
+            result[shared] = combine(result.take(shared, axis=0), more, out=more)
+        return result
 
 
 def pack(flags: Bools) -> Bits:
@@ -98,4 +131,4 @@ def _strip_indices(window: Window, keys: Ints) -> Ints:
     col, row = place_of(keys)
     per_row = window.width // SIDE
     first = (row * SIDE - window.top) * per_row + col - window.left // SIDE
-    return np.add.outer(first, np.arange(SIDE) * per_row).reshape(-1)
+    return np.add.outer(first, integers(SIDE) * per_row).reshape(-1)

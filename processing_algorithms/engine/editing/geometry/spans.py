@@ -8,9 +8,9 @@ import numpy as np
 
 from ...arrays import Bits, Bools, Floats, Ints, locate, owners, ranges
 from ...grid import GroundScale, Window
-from ..earthworks import Earthworks
 from . import patches
-from .edges import X0, X1, Y0, Y1, Frames, edges_near
+from .edges import RADIUS, X0, X1, Y0, Y1, Frames, edges_near
+from .footprints import Footprints
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,19 @@ class Spans:
     window: Window
     starts: Ints
     ends: Ints
+    edits: int  # how many there are, with cells or not
 
     @classmethod
-    def of(cls, works: Earthworks, window: Window, scale: GroundScale) -> Spans:
-        margin = works.radius / works.cell_side
-        edges, edit = edges_near(works.edges, window, margin, whole_rows=True)
-        is_area = works.radius[edit] == 0
-        starts, ends = _within_rings(edges[:, is_area], edit[is_area], window)
-        if not is_area.all():
-            edges, edit = edges[:, ~is_area], edit[~is_area]
-            more = _around_edges(edges, edit, works.radius[edit], margin[edit], window, scale)
-            starts, ends = _merged(np.append(starts, more[0]), np.append(ends, more[1]))
-        return cls(window, starts, ends)
+    def of(cls, footprints: Footprints, window: Window, scale: GroundScale) -> Spans:
+        margin = footprints.radius / footprints.cell_side
+        edges, edit = edges_near(footprints.edges, window, margin, whole_rows=True)
+        is_outline = edges[RADIUS] == 0
+        starts, ends = _within_rings(edges[:, is_outline], edit[is_outline], window)
+        if not is_outline.all():
+            edges, edit = edges[:, ~is_outline], edit[~is_outline]
+            more = _around_edges(edges, edit, margin[edit], window, scale)
+            starts, ends = np.append(starts, more[0]), np.append(ends, more[1])
+        return cls(window, *_merged(starts, ends), len(footprints))
 
     @property
     def edit(self) -> Ints:
@@ -53,9 +54,9 @@ class Spans:
         row, col = np.divmod(self.cells(), self.window.width)
         return col + (self.window.left + 0.5), row + (self.window.top + 0.5)
 
-    def counts(self, edits: int) -> Ints:
+    def counts(self) -> Ints:
         """How many cells each footprint has."""
-        return np.bincount(self.edit, self.lengths, edits).astype(int)
+        return np.bincount(self.edit, self.lengths, self.edits).astype(np.int64)
 
     def hold(self, edit: Ints, col: Ints, row: Ints) -> Bools:
         """Whether each cell, or the window's nearest to it, is in its edit's footprint."""
@@ -89,7 +90,7 @@ def _keys(edit: Ints, col: Ints, row: Ints, window: Window) -> Ints:
 
 def _first_centre(position: Floats, low: int, high: int) -> Ints:
     """The first cell whose centre is at or past a position."""
-    return np.ceil(position - 0.5).clip(low, high).astype(int)
+    return np.ceil(position - 0.5).clip(low, high).astype(np.int64)
 
 
 def _rows_between(top: Floats, bottom: Floats, window: Window) -> tuple[Ints, Ints]:
@@ -99,25 +100,27 @@ def _rows_between(top: Floats, bottom: Floats, window: Window) -> tuple[Ints, In
 
 
 def _within_rings(edges: Floats, edit: Ints, window: Window) -> tuple[Ints, Ints]:
-    """Even-odd scan lines: along a row, crossings alternately enter and leave a footprint."""
+    """Where rows enter and leave outlines, in no order. Edges that run down are entered."""
+    is_entry = edges[Y0] < edges[Y1]
     # Measured from its upper end, an edge that two polygons share crosses at the same place.
-    x0, y0, x1, y1 = np.where(
-        edges[Y0] < edges[Y1], edges[[X0, Y0, X1, Y1]], edges[[X1, Y1, X0, Y0]]
-    )
+    x0, y0, x1, y1 = np.where(is_entry, edges[[X0, Y0, X1, Y1]], edges[[X1, Y1, X0, Y0]])
     edge, row = _rows_between(y0, y1, window)
     x = x0[edge] + (row + 0.5 - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
-    crossings = np.sort(_keys(edit[edge], _first_centre(x, window.left, window.right), row, window))
-    starts, ends = crossings[0::2], crossings[1::2]
-    return starts[ends > starts], ends[ends > starts]
+    crossings = _keys(edit[edge], _first_centre(x, window.left, window.right), row, window)
+    return crossings[is_entry[edge]], crossings[~is_entry[edge]]
 
 
 def _around_edges(
-    edges: Floats, edit: Ints, radius: Floats, margin: Floats, window: Window, scale: GroundScale
+    edges: Floats, edit: Ints, margin: Floats, window: Window, scale: GroundScale
 ) -> tuple[Ints, Ints]:
     """Where rows cross each edge's capsule: a rectangle with a disc at either end."""
+    is_near = np.minimum(edges[X0], edges[X1]) - margin <= window.right
+    is_near &= np.maximum(edges[X0], edges[X1]) + margin >= window.left
+    edges, edit, margin = edges[:, is_near], edit[is_near], margin[is_near]
     top, bottom = np.minimum(edges[Y0], edges[Y1]), np.maximum(edges[Y0], edges[Y1])
-    edge, row = _rows_between(top - margin - 1, bottom + margin + 1, window)
-    frames, radius = Frames.of(edges, scale).take(edge), radius[edge]
+    edge, row = _rows_between(top - margin - 1e-3, bottom + margin + 1e-3, window)
+    frames = Frames.of(edges, scale).take(edge)
+    radius = frames.radius
     u, v = frames.locate(frames.middle_x, row + 0.5)
 
     def between(at_middle: Floats, per_x: Floats, limit: Floats) -> tuple[Floats, Floats]:
@@ -150,4 +153,5 @@ def _merged(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     starts, ends = np.sort(starts), np.sort(ends)
     follows_gap = np.ones(len(starts), bool)
     follows_gap[1:] = starts[1:] >= ends[:-1]
-    return starts[follows_gap], ends[np.roll(follows_gap, -1)]
+    starts, ends = starts[follows_gap], ends[np.roll(follows_gap, -1)]
+    return starts[ends > starts], ends[ends > starts]

@@ -1,70 +1,80 @@
-"""Which pass each edit is in: the one after those of the earlier edits that it overlaps."""
+"""Which pass each feature is in, and which edit it is a piece of.
+
+A feature goes into the pass after those of the earlier ones that it overlaps. Pieces of one edit,
+and offsets in one direction, share a pass unless something else must come between them.
+"""
 
 from __future__ import annotations
 
 import numpy as np
-import shapely
 
-from ...arrays import Bools, Floats, Ints, Objects, distinct, runs
-from ...work import Work
-from ..earthworks import Earthworks
-
-_SLIVER_AREA = 1 + 1e-9  # in cells; footprints that share no more than this are neighbours
-_FEW_BOXES = 32
+from ...arrays import Bools, Ints, components, distinct, ranges, run_starts
+from .contacts import Contacts, Relation
 
 
-def meeting(some: Floats, others: Floats) -> tuple[Ints, Ints]:
-    """The pairs of indices of boxes that meet."""
-    if len(some) > _FEW_BOXES:
-        mine, theirs = shapely.STRtree(shapely.box(*others.T)).query(shapely.box(*some.T))
-    else:
-        left, top, right, bottom = some.T[:, :, None]
-        across = (left <= others[:, 2]) & (right >= others[:, 0])
-        mine, theirs = np.nonzero(across & (top <= others[:, 3]) & (bottom >= others[:, 1]))
-    return mine, theirs
+def assign_passes(contacts: Contacts, count: int) -> tuple[Ints, Ints]:
+    """Each row's pass, and the first row of its edit."""
+    sharing = contacts.having(Relation.JOINED, Relation.LEVEL_WITH)
+    party = components(count, sharing.earlier, sharing.later)
+    ordered = contacts[contacts.relation != Relation.ALIKE]
+    # Where networks with the same settings cross, one lies wholly above the other.
+    is_crossing = ordered.relation == Relation.CROSSING
+    is_reversed = is_crossing & (party[ordered.earlier] > party[ordered.later])
+    below, above = _ordering(ordered, party, is_reversed)
+    passes = _longest_paths(count, below, above)
+    if (passes < 0).any():
+        cycle = _cycles(count, below, above)[party]
+        is_caught = cycle[ordered.earlier] == cycle[ordered.later]
+        tier = _tiers(ordered[is_caught], party)
+        kept = sharing[tier[sharing.earlier] == tier[sharing.later]]
+        party = components(count, kept.earlier, kept.later)
+        rank = tier * count + party
+        is_reversed[is_caught] = (rank[ordered.earlier] > rank[ordered.later])[is_caught]
+        passes = _longest_paths(count, *_ordering(ordered, party, is_reversed))
+    joined = contacts.having(Relation.JOINED)
+    is_together = party[joined.earlier] == party[joined.later]
+    if is_together.all() and len(joined) == len(sharing):
+        return passes[party], party
+    return passes[party], components(count, joined.earlier[is_together], joined.later[is_together])
 
 
-def assign_passes(works: Earthworks, suspects: Ints, work: Work) -> Bools:
-    """Updates the passes of these ascending rows and of all that depend on them.
-
-    Returns which rows are in another pass than before.
-    """
-    before = works.pass_index.copy()
-    while len(suspects):
-        previous = works.pass_index[suspects]
-        suspect, other = meeting(works.bounds[suspects], works.bounds)
-        is_earlier = other < suspects[suspect]
-        works.pass_index[suspects] = 0
-        _stack(works, suspects[suspect[is_earlier]], other[is_earlier], work)
-        is_affected = (works.pass_index[suspects] != previous)[suspect] & (
-            other > suspects[suspect]
-        )
-        suspects = np.setdiff1d(distinct(other[is_affected]), suspects, assume_unique=True)
-    return works.pass_index != before
+def _ordering(contacts: Contacts, party: Ints, is_reversed: Bools) -> tuple[Ints, Ints]:
+    """The pairs of parties, the rows that share a pass, of which one must be below the other."""
+    earlier, later = party[contacts.earlier], party[contacts.later]
+    is_ordered = (earlier != later) | (contacts.relation == Relation.STACKED)
+    below, above = np.where(is_reversed, (later, earlier), (earlier, later))[:, is_ordered]
+    return below, above
 
 
-def _stack(works: Earthworks, later: Ints, earlier: Ints, work: Work) -> None:
-    """Puts each later edit above the highest of its earlier candidates that it overlaps."""
-    order = np.lexsort((-earlier, later))
-    later, earlier = later[order], earlier[order]
-    starts, counts = runs(later)
-    # Overlaps are dear, and a deep stack has very many. Most edits need only the first of theirs.
-    known = np.full(len(later), -1)
-    first = np.flatnonzero(np.arange(len(later)) - np.repeat(starts, counts) < 2)
-    known[first] = _overlap(works.footprint[later[first]], works.footprint[earlier[first]])
-    pass_index, overlaps, below = works.pass_index.tolist(), known.tolist(), earlier.tolist()
-    for row, start, count in zip(later[starts].tolist(), starts, counts, strict=True):
-        work.check()
-        for pair in sorted(range(start, start + count), key=lambda pair: -pass_index[below[pair]]):
-            if overlaps[pair] < 0:
-                overlaps[pair] = _overlap(works.footprint[[row]], works.footprint[[below[pair]]])[0]
-            if overlaps[pair]:
-                pass_index[row] = pass_index[below[pair]] + 1
-                break
-    works.pass_index[:] = pass_index
+def _longest_paths(count: int, below: Ints, above: Ints) -> Ints:
+    """How many nodes lie under each, at the most; -1 for those in a cycle or above one."""
+    waiting, leaving = (np.bincount(ends, minlength=count) for ends in (above, below))
+    above, firsts = above[np.argsort(below, kind="stable")], run_starts(leaving)
+    depths, depth, ready = np.full(count, -1, np.int64), 0, np.flatnonzero(waiting == 0)
+    while len(ready):
+        depths[ready], depth = depth, depth + 1
+        reached = above[ranges(firsts[ready], leaving[ready])]
+        np.subtract.at(waiting, reached, 1)
+        ready = distinct(reached[waiting[reached] == 0])
+    return depths
 
 
-def _overlap(some: Objects, others: Objects) -> Bools:
-    result = shapely.intersects(some, others)
-    result[result] = shapely.area(shapely.intersection(some[result], others[result])) > _SLIVER_AREA
-    return result
+def _cycles(count: int, below: Ints, above: Ints) -> Ints:
+    """A label that is the same for nodes that lie both below and above each other."""
+    from scipy import sparse  # which takes longer to import than most edits to run
+    from scipy.sparse.csgraph import connected_components
+
+    links = sparse.csr_matrix((np.ones(len(below), bool), (below, above)), (count, count))
+    return connected_components(links, connection="strong")[1]
+
+
+def _tiers(contacts: Contacts, party: Ints) -> Ints:
+    """The lowest that each row can lie if every contact keeps the order of its rows."""
+    contacts = contacts[np.argsort(contacts.later, kind="stable")]
+    steps = (contacts.relation == Relation.STACKED) | (
+        party[contacts.earlier] != party[contacts.later]
+    )
+    tiers = [0] * len(party)
+    for earlier, later, step in np.column_stack([contacts.earlier, contacts.later, steps]).tolist():
+        tiers[later] = max(tiers[later], tiers[earlier] + step)
+    return np.array(tiers, np.int64)

@@ -1,121 +1,230 @@
-"""Smooth surfaces stretched across a footprint from the cells around it.
+"""Smooth surfaces stretched across footprints from the cells around them, all at once.
 
-They solve Laplace's or Poisson's equation by finite elements. The mesh has a node for every cell
-near the outline and ever fewer further in, so its size follows the outline and not the area.
+They solve Laplace's or Poisson's equation by five-point differences. There is a node for every
+cell near the outline and ever fewer further in, so the work follows the outline and not the area.
 Planes are reproduced exactly. Where the cells around have no data, the surface ends level.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from scipy import sparse
-from scipy.interpolate import CloughTocher2DInterpolator
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import splu
-from scipy.spatial import Delaunay
 
-from ...arrays import Floats, Ints, distinct
-from ...grid import Metric, Window
-from ..site import Surface
-from .vertex_heights import settled
+from ...arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Objects,
+    distinct,
+    floored,
+    groups,
+    integers,
+    locate,
+    objects,
+    split,
+)
+from ...grid import Window
+from ..geometry.spans import Spans
+from ..placed import Placed
+from ..site import Site
+from .sheets import BLOCK, NEXT_ROW, Sheet, block_keys, block_places, with_sheet
 
-_SHIFT = 32  # packs a node's column and row in one integer
+Ring = Callable[[Ints, Ints, Ints], Floats]  # heights by edit, column and row; NaN if unknown
+
+_OUTLINE_AT_ONCE = 20_000  # in cells
+_AROUND = (integers(-1, 2)[:, None] * NEXT_ROW + integers(-1, 2)).ravel()
+_FOUR_POINTS = (-3, -1 / 16), (-1, 9 / 16), (1, 9 / 16), (3, -1 / 16)
+_SIDES = (1, 0), (-1, 0), (0, 1), (0, -1)
 
 
-class Membrane:
-    """A mesh over a footprint. Its `ring` nodes are just outside; `cols` and `rows` place them."""
+def stretched(
+    edits: Placed, site: Site, ring: Ring, finest: Ints | None = None, load: float = 0
+) -> Objects:
+    """A Sheet for each, or None if its ring has no height.
 
-    def __init__(self, footprint: Any, metric: Metric, finest: int = 1) -> None:
-        """Nodes lie on cell centres, `finest` cells apart at the outline."""
-        self._metric, self._finest = metric, finest
-        col, row, self._is_inside = _nodes(footprint, finest)
-        self.cols, self.rows = col[~self._is_inside], row[~self._is_inside]
-        self._origin = col.min() + 0.5, row.min() + 0.5
-        self._mesh = Delaunay(self._on_ground(col + 0.5, row + 0.5))
+    Nodes are 2 ** `finest` cells apart at the outline. A load bulges the surface.
+    """
+    grid, sheets = site.ground.grid.window, np.full(len(edits), None)
+    polygons = shapely.clip_by_rect(edits.footprints.polygons(site.ground.scale), *grid)
+    finest = np.zeros(len(edits), np.int64) if finest is None else finest
+    rows = np.flatnonzero(shapely.area(polygons) > 0)
+    # Neighbours go together, since their ground is read together.
+    left, top = (edits.footprints.bounds[rows, :2] // 512).T
+    rows = rows[np.lexsort((left, top))]
+    sizes = shapely.length(polygons[rows]) / 2.0 ** finest[rows] + 16
 
-    def stretched(self, ring: Floats, load: float = 0) -> Floats:
-        """The nodes' heights given those of the ring, with a pressure that bulges the rest.
+    def stretch(batch: Ints) -> Objects:
+        lattice = site.work.apart(
+            lambda: _Lattice(edits[batch], polygons[batch], finest[batch], site)
+        )
+        sheet, col, row = lattice.ring
+        known = ring(batch[sheet], col, row)
+        return site.work.apart(lambda: lattice.solved(known, load))
 
-        Parts that no known height bears on are NaN.
-        """
-        heights = np.full(len(self._is_inside), np.nan)
-        heights[~self._is_inside] = ring
-        is_known = ~np.isnan(heights)
-        stiffness, areas = self._elements(is_known)
-        _, part = connected_components(stiffness, directed=False)
-        is_free = ~is_known & np.isin(part, part[is_known])
-        if is_free.any():
-            free = stiffness[is_free]
-            forces = load * areas[is_free] - free[:, is_known] @ heights[is_known]
-            solver = splu(free[:, is_free].tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0)
-            heights[is_free] = solver.solve(forces)
+    batches = [rows[members] for _, members in groups(np.cumsum(sizes) // _OUTLINE_AT_ONCE)]
+    for batch, found in zip(batches, site.work.each(stretch, batches), strict=True):
+        sheets[batch] = found
+    return sheets
+
+
+class _Nodes(NamedTuple):
+    """By their sheets and cells."""
+
+    sheet: Ints
+    col: Ints
+    row: Ints
+
+    def where(self, keep: Bools | Ints) -> _Nodes:
+        return _Nodes(*(values[keep] for values in self))
+
+    def moved(self, cols: Ints, rows: Ints) -> _Nodes:
+        return _Nodes(self.sheet, self.col + cols, self.row + rows)
+
+    def keys(self) -> Ints:
+        return (self.sheet << 24) + self.row + (1 << 22) << 24 | self.col + (1 << 22)
+
+
+class _Lattice:
+    """The nodes of some footprints, and the equations that tie them."""
+
+    def __init__(self, edits: Placed, polygons: Objects, finest: Ints, site: Site) -> None:
+        self._count, self._grid, self._work = len(edits), site.ground.grid.window, site.work
+        around = Window.around(edits.footprints.boxes()).clipped(self._grid)
+        self._spans = Spans.of(edits.footprints, around, site.ground.scale)
+        metric = edits.metric
+        across = (metric.b**2 + metric.c**2) / (metric.a**2 + metric.b**2 + metric.c**2)
+        self._ties: list[tuple[Any, ...]] = []  # a node's key, another's, and a weight
+        self._areas: list[tuple[Ints, Floats]] = []
+        crossed, level, zones = _crossed_blocks(polygons, finest), finest, list[Ints]()
+        while len(crossed):
+            site.work.check()
+            zone = distinct(crossed[:, None] + _AROUND)
+            nodes = _nodes_of(zone)
+            is_own = self._are_inside(nodes)
+            if zones:
+                is_own &= ~_are_in(zones[-1], nodes, level - 1)
+            else:
+                self.ring = nodes.where(~is_own)  # the nodes outside the footprints
+            crossed = _blocks_above(crossed, self._tie(nodes.where(is_own), zone, level, across))
+            level, zones = level + 1, [*zones, zone]
+        self._blocks = np.sort(np.concatenate(zones))
+
+    def solved(self, ring: Floats, load: float) -> Objects:
+        """Given the heights of the ring. Parts that none bears on are NaN."""
+        own, other, weight = map(np.concatenate, zip(*self._ties, strict=True))
+        free, ring_keys = distinct(own), self.ring.keys()
+        order = np.argsort(ring_keys)
+        ring_keys, ring = ring_keys[order], ring[order]
+        own, to_free = np.searchsorted(free, own), locate(free, other)
+        is_free = to_free >= 0
+        known = np.append(ring, np.nan)[locate(ring_keys, other[~is_free])]
+        held, held_weight = own[~is_free][~np.isnan(known)], weight[~is_free][~np.isnan(known)]
+        own, to_free, weight, count = own[is_free], to_free[is_free], weight[is_free], len(free)
+
+        forces = np.bincount(held, held_weight * known[~np.isnan(known)], count).astype(float)
+        for keys, area in self._areas if load else ():
+            forces[np.searchsorted(free, keys)] += load * area
+        diagonal = np.bincount(own, weight, count) + np.bincount(held, held_weight, count)
+        links = sparse.csc_matrix((weight, (own, to_free)), (count, count))
+        _, part = connected_components(links, directed=False)
+        is_adrift = ~np.isin(part, part[held])
+        system = (sparse.diags(diagonal + is_adrift, format="csc") - links).tocsc()
+        heights = self._solved_in_turn(
+            system, forces, np.bincount(free >> 48, minlength=self._count)
+        )
+        heights[is_adrift] = np.nan
+
+        keys = _nodes_of(self._blocks).keys()
+        nodes = np.append(heights, np.nan)[locate(free, keys)]
+        on_ring = locate(ring_keys, keys)
+        nodes[on_ring >= 0] = ring[on_ring[on_ring >= 0]]
+        sheet = block_places(self._blocks)[0]
+        counts = np.bincount(sheet, minlength=self._count)
+        columns = with_sheet(self._blocks, 0 * sheet), nodes.reshape(-1, BLOCK, BLOCK)
+        sheets = objects(map(Sheet, *(split(column, counts) for column in columns)))
+        sheets[np.bincount(ring_keys >> 48, ~np.isnan(ring), self._count) == 0] = None
+        return sheets
+
+    def _solved_in_turn(self, system: Any, forces: Floats, counts: Ints) -> Floats:
+        """Footprint by footprint, so that not a bit of one depends on the others."""
+        heights, start = np.empty(len(forces)), 0
+        for end in np.cumsum(counts[counts > 0]).tolist():
+            self._work.check()
+            first, last = system.indptr[start], system.indptr[end]
+            entries = (
+                system.data[first:last],
+                system.indices[first:last] - start,
+                system.indptr[start : end + 1] - first,
+            )
+            own = sparse.csc_matrix(entries, (end - start, end - start))
+            solver = splu(
+                own, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, panel_size=2, relax=2
+            )
+            heights[start:end], start = solver.solve(forces[start:end]), end
         return heights
 
-    def surface(self, heights: Floats) -> Surface:
-        """A surface without creases through the nodes' heights."""
-        is_known = ~np.isnan(heights)
-        middle = heights[is_known].mean()
-        smooth = CloughTocher2DInterpolator(self._mesh, np.where(is_known, heights - middle, 0))
-        # The interpolator builds its search tables on first use, which threads must not share.
-        smooth(self._mesh.points[:1])
-
-        def surface(x: Floats, y: Floats) -> Floats:
-            points = self._on_ground(x, y)
-            result = settled(smooth(points) + middle)
-            if not is_known.all():
-                corners = self._mesh.simplices[self._mesh.find_simplex(points)]
-                result[~is_known[corners].all(axis=1)] = np.nan
-            return result
-
-        return surface
-
-    def _on_ground(self, x: Floats, y: Floats) -> Floats:
-        on_ground = self._metric.to_ground(x - self._origin[0], y - self._origin[1])
-        return np.column_stack(on_ground) / self._metric.long_side
-
-    def _elements(self, is_known: Any) -> tuple[Any, Floats]:
-        """The stiffness matrix, and the area that each node carries."""
-        triangles = self._mesh.simplices
-        corners = self._mesh.points[triangles]
-        opposite = np.roll(corners, 1, axis=1) - np.roll(corners, -1, axis=1)
-        area = np.abs(np.linalg.det(opposite[:, :2])) / 2
-        # Long triangles between ring nodes only fill the hull across bays.
-        is_short = np.abs(opposite).max(axis=(1, 2)) <= 2 * self._finest
-        is_used = self._is_inside[triangles].any(axis=1) | is_short
-        is_used &= (area > 1e-9) & ~is_known[triangles].all(axis=1)
-        triangles, opposite, area = triangles[is_used], opposite[is_used], area[is_used]
-        entries = opposite @ opposite.transpose(0, 2, 1) / (4 * area[:, None, None])
-        places = triangles.repeat(3, axis=1).ravel(), np.tile(triangles, 3).ravel()
-        count = len(is_known)
-        stiffness = sparse.csr_matrix((entries.ravel(), places), shape=(count, count))
-        return stiffness, np.bincount(triangles.ravel(), area.repeat(3) / 3, count)
-
-
-def _nodes(footprint: Any, finest: int) -> tuple[Ints, Ints, Any]:
-    """Columns and rows of the nodes, and which are inside the footprint."""
-    box = Window.around(shapely.bounds([footprint]))
-    left, top = box.left - 4 * max(box.shape) - 4, box.top - 4 * max(box.shape) - 4
-    outline, found = shapely.boundary(footprint), list[Ints]()
-    shapely.prepare(footprint)
-    spacing = finest
-    while not found or 2 * spacing < min(box.shape):
-        x, y = shapely.get_coordinates(shapely.segmentize(outline, spacing / 2)).T
-        near = distinct(
-            np.round((x - 0.5 - left) / spacing).astype(int) << _SHIFT
-            | np.round((y - 0.5 - top) / spacing).astype(int)
+    def _are_inside(self, nodes: _Nodes) -> Bools:
+        left, top, right, bottom = self._spans.window
+        is_near = (
+            (nodes.col >= left) & (nodes.col < right) & (nodes.row >= top) & (nodes.row < bottom)
         )
-        steps = np.arange(-2, 3) if found else np.arange(-1, 2)
-        nodes = distinct(near[:, None, None] + (steps[:, None] << _SHIFT) + steps) * spacing
-        if found:
-            nodes = nodes[shapely.contains_xy(footprint, *_centres(nodes, left, top))]
-        found.append(nodes)
-        spacing *= 2
-    x, y = _centres(distinct(np.concatenate(found)), left, top)
-    return np.floor(x).astype(int), np.floor(y).astype(int), shapely.intersects_xy(footprint, x, y)
+        return is_near & self._spans.hold(*nodes)
+
+    def _tie(self, nodes: _Nodes, zone: Ints, level: Ints, across: Floats) -> Ints:
+        """Ties nodes to their four neighbours. Returns the sheets that go on beyond the zone."""
+        step, keys, beyond = 1 << level[nodes.sheet], nodes.keys(), []
+        self._areas.append((keys, step * step.astype(float)))
+        for cols, rows in _SIDES:
+            neighbours = nodes.moved(cols * step, rows * step)
+            weight = across[nodes.sheet] if cols else 1 - across[nodes.sheet]
+            self._ties.append((keys, neighbours.keys(), weight))
+            beyond.append(neighbours.where(~_are_in(zone, neighbours, level)))
+        outer = _Nodes(*map(np.concatenate, zip(*beyond, strict=True)))
+        outer = outer.where(np.unique(outer.keys(), return_index=True)[1])
+        # Those that are not nodes of the next level hang between them, on cubics.
+        step = 1 << level[outer.sheet]
+        hanging = outer.where((outer.col | outer.row) & step != 0)
+        step = 1 << level[hanging.sheet]
+        between_cols, between_rows = (hanging.col & step != 0), (hanging.row & step != 0)
+        for cols, col_weight in _FOUR_POINTS:
+            for rows, row_weight in _FOUR_POINTS:
+                weight = np.where(between_cols, col_weight, cols == 1)
+                weight = weight * np.where(between_rows, row_weight, rows == 1)
+                parents = hanging.moved(cols * step * between_cols, rows * step * between_rows)
+                self._ties.append(
+                    tuple(v[weight != 0] for v in (hanging.keys(), parents.keys(), weight))
+                )
+        return distinct(outer.sheet)
 
 
-def _centres(nodes: Ints, left: int, top: int) -> tuple[Floats, Floats]:
-    return (nodes >> _SHIFT) + (left + 0.5), (nodes & (1 << _SHIFT) - 1) + (top + 0.5)
+def _crossed_blocks(polygons: Objects, level: Ints) -> Ints:
+    outlines = shapely.segmentize(shapely.boundary(polygons), 2.0**level)
+    xy, sheet = shapely.get_coordinates(outlines, return_index=True)
+    col, row = (floored(values) >> level[sheet] + 2 for values in xy.T)
+    return distinct(block_keys(sheet.astype(np.int64), level[sheet], col, row))
+
+
+def _blocks_above(blocks: Ints, sheets: Ints) -> Ints:
+    """Of these sheets only."""
+    sheet, level, col, row = block_places(blocks)
+    return distinct(block_keys(sheet, level + 1, col >> 1, row >> 1)[locate(sheets, sheet) >= 0])
+
+
+def _nodes_of(blocks: Ints) -> _Nodes:
+    sheet, level, col, row = (values.repeat(BLOCK * BLOCK) for values in block_places(blocks))
+    down, across = np.divmod(integers(len(sheet)) % (BLOCK * BLOCK), BLOCK)
+    return _Nodes(sheet, col * BLOCK + across << level, row * BLOCK + down << level)
+
+
+def _are_in(blocks: Ints, nodes: _Nodes, level: Ints) -> Bools:
+    own = level[nodes.sheet]
+    return (
+        locate(blocks, block_keys(nodes.sheet, own, nodes.col >> own + 2, nodes.row >> own + 2))
+        >= 0
+    )

@@ -1,68 +1,93 @@
-"""The `smooth` target: the ground, low-pass filtered."""
+"""The target `smooth`: the ground, low-pass filtered."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints
-from ...grid import Metric, Window
-from ..site import Surface
+from ...arrays import Floats, Ints, floored, objects
+from ...grid import Window
+from ..formation import Form, Formation
+from ..placed import Placed, width_of
+from ..site import Site
+from ..surface import Formula, Reader, Surface
 
 _UNIT = 2.0**22  # heights are summed as integers, so a sum is the same in any window
+_FULL_WEIGHT = 2**32
+
+
+def smooth(edits: Placed, site: Site) -> Formation:
+    grid, metric = site.ground.grid.window, edits.metric
+    radius = width_of(edits.edits, metric)
+    across = np.minimum(radius / metric.a, grid.width)
+    down = np.minimum(radius / np.hypot(metric.b, metric.c), grid.height)
+    filters = objects(
+        _Smoothing(*map(_Box.of, radii), grid) for radii in zip(across, down, strict=True)
+    )
+    halo = np.array([each.halo for each in filters], np.int64)
+    return replace(Formation.shaped(Form.SURFACE, filters), halo=halo)
+
+
+class _Box(NamedTuple):
+    """A mean over some cells each way and a part of the next, so that any width can be had."""
+
+    whole: int
+    part: float
+
+    @classmethod
+    def of(cls, radius: float) -> _Box:
+        """Three of which have the variance of three continuous ones that reach this many cells."""
+        variance = (radius / 3) ** 2 / 3
+        whole = int(np.sqrt(3 * variance + 0.25) - 0.5)
+        short = variance - whole * (whole + 1) / 3
+        return cls(whole, (whole + 0.5) * short / ((whole + 1) ** 2 - variance))
+
+    def mean(self, values: Ints) -> Ints:
+        """Down the columns, with zeros beyond their ends."""
+        sums, count = np.pad(values, ((self.whole + 2, self.whole + 1), (0, 0))), len(values)
+        np.cumsum(sums, axis=0, out=sums)
+        size = 2 * self.whole + 1 + 2 * self.part
+        mean = (sums[-count - 1 : -1] - sums[1 : count + 1]) * ((1 - self.part) / size)
+        mean += (sums[-count:] - sums[:count]) * (self.part / size)
+        return np.rint(mean, out=mean).astype(np.int64)
 
 
 @dataclass(frozen=True)
-class Smoothing:
-    """Three box filters, close to a Gaussian, that together reach these many cells each way."""
+class _Smoothing(Surface):
+    """Three box filters each way, which is close to a Gaussian. Nodata has no weight."""
 
-    across: int
-    down: int
-
-    @classmethod
-    def of(cls, radius: float, metric: Metric, grid: Window) -> Smoothing:
-        def in_cells(side: float, limit: int) -> int:
-            return int(min(max(round(radius / side), radius > 0), limit))
-
-        down = float(np.hypot(metric.b, metric.c))
-        return cls(in_cells(float(metric.a), grid.width), in_cells(down, grid.height))
+    across: _Box
+    down: _Box
+    grid: Window
 
     @property
     def halo(self) -> int:
-        return max(self.across, self.down)
+        return 3 * (max(self.across.whole, self.down.whole) + 1)
 
-    def over(self, heights: Floats, window: Window) -> Surface:
-        """The rise from the ground to its filtered self, at the centres of a window's cells.
-
-        It is right wherever the window holds the halo. Nodata has no weight.
-        """
+    def over(self, window: Window, read: Reader) -> Surface:
+        """The rise from the ground to its filtered self, at the centres of the window's cells."""
+        area = window.padded(self.halo).clipped(self.grid.padded(1))
+        if not (window.cells and area.cells):
+            return Formula(lambda x, y: np.zeros_like(x))
+        heights = read(area)
         has_data = ~np.isnan(heights)
         ground = np.round(np.where(has_data, heights, 0) * np.float64(_UNIT))
         total = self._filtered(ground.astype(np.int64))
-        weight = self._filtered(has_data * np.int64(_UNIT * 1024))
+        weight = (
+            _FULL_WEIGHT if has_data.all() else self._filtered(has_data * np.int64(_FULL_WEIGHT))
+        )
         with np.errstate(invalid="ignore", divide="ignore"):
-            rise = np.where(has_data, (total / weight * (_UNIT * 1024) - ground) / _UNIT, 0)
+            rise = np.where(has_data, (total / (weight / _FULL_WEIGHT) - ground) / _UNIT, 0)
 
-        def surface(x: Floats, y: Floats) -> Floats:
-            col = (x - window.left).astype(int).clip(0, window.width - 1)
-            return rise[(y - window.top).astype(int).clip(0, window.height - 1), col]
+        def rise_at(x: Floats, y: Floats) -> Floats:
+            col = floored(x - area.left).clip(0, area.width - 1)
+            return rise[floored(y - area.top).clip(0, area.height - 1), col]
 
-        return surface
+        return Formula(rise_at)
 
     def _filtered(self, values: Ints) -> Ints:
-        for reach in (self.down, self.across):
-            for box in range(3):
-                values = _box_mean(values, (reach + box) // 3)
-            values = values.T
+        for box in (self.down, self.across):
+            values = box.mean(box.mean(box.mean(values))).T
         return values
-
-
-def _box_mean(values: Ints, reach: int) -> Ints:
-    """Down the columns, with zeros beyond their ends."""
-    if not reach:
-        return values
-    sums = np.pad(values, ((reach + 1, reach), (0, 0)))
-    np.cumsum(sums, axis=0, out=sums)
-    size = 2 * reach + 1
-    return (sums[size:] - sums[:-size] + reach) // size

@@ -6,74 +6,110 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Table
-from ...grid import GroundScale
-from ..earthworks import Earthworks
+from ...arrays import Bools, Floats, Ints, Objects, Table
+from ...grid import GroundScale, Window
+from ..formation import Form
 from ..geometry import patches
 from ..geometry.edges import Frames, edges_near
-from ..geometry.nearest import Band, Nearest
+from ..geometry.nearest import Nearest
+from ..geometry.pairs import RIVAL_RANGE
+from ..geometry.search import Aim, Band
 from ..geometry.spans import Spans
+from ..solved import Solved
+from .registry import TRANSITIONS, straight
 
 # On the edge itself the weight would be infinite.
 LEAST_FRACTION = 1e-7
 
 
-@dataclass
-class Pulls(Table):
+@dataclass(frozen=True)
+class Buffers(Table):
+    """The ascending patches of blend buffers and of grade lines' footprints."""
+
+    keys: Ints
+    distance: Floats  # from the footprint
+    relief: Floats  # the height of its edge above the edit's level; no columns if all are level
+
+    @classmethod
+    def of(cls, edits: Solved, footprints: Spans, dtype: np.dtype, scale: GroundScale) -> Buffers:
+        width, own = edits.profiles.width, edits.footprints
+        is_graded = edits.formation.form == Form.GRADE_LINE
+        is_uneven = is_graded | (edits.has_uneven_edge & (width > 0))
+
+        def search(rims: Objects, wanted: Bools, aim: Aim, spread: float) -> Nearest:
+            rows = np.flatnonzero(wanted)
+            margin = spread * (width + own.radius) / own.cell_side
+            edges, edit = edges_near(rims[rows], footprints.window, margin[rows])
+            band = Band(footprints, width, (own.radius == 0) | (is_uneven & ~is_graded))
+            return Nearest.within(Frames.of(edges, scale), rows[edit], own.boxes(width), band, aim)
+
+        level = search(own.edges, (width > 0) & ~is_uneven, Aim.DISTANCE, 1)
+        if not is_uneven.any():
+            return cls(level.keys, level.distances(), np.empty((len(level.keys), 0), dtype))
+        rims = np.where(is_graded, edits.formation.detail, edits.transitions.rim)
+        uneven = search(rims, is_uneven, Aim.HEIGHTS, RIVAL_RANGE)
+        buffers = cls(uneven.keys, *uneven.distances_and_heights(dtype))
+        if len(level.keys):
+            no_relief = np.zeros((len(level.keys), patches.CELLS), dtype)
+            buffers = cls.stacked([buffers, cls(level.keys, level.distances(), no_relief)])
+            buffers = buffers[np.argsort(buffers.keys, kind="stable")]
+        return buffers
+
+
+@dataclass(frozen=True)
+class Blends(Table):
     """For each patch's cells, the weight k = (1 - λ) / λ and the rise h2 - h1 that it asks for."""
 
     keys: Ints
     weight: Floats
     rise: Floats
 
+    @classmethod
+    def of(
+        cls, edits: Solved, buffers: Buffers, ground: Floats, window: Window, scale: GroundScale
+    ) -> Blends:
+        profiles = edits.profiles
+        if not (is_blended := profiles.width[patches.edit_of(buffers.keys)] > 0).all():
+            buffers = buffers[is_blended]
+        keys, edit = buffers.keys, patches.edit_of(buffers.keys)
+        rise = edge_rise(edits, keys, patches.gather(ground, window, keys), scale)
+        if buffers.relief.size:
+            rise += buffers.relief
+        limit_to_operation(rise, edits, edit)
 
-def blend(works: Earthworks, footprints: Spans, ground: Floats, scale: GroundScale) -> Pulls:
-    """The pulls of those edits that have a blend buffer, in the footprints' window."""
-    window, radius = footprints.window, works.rim_radius
-    reach = works.extent + radius
-    edges, edit = edges_near(works.rim, window, reach / works.cell_side)
-    blends = (~works.has_slopes & (works.extent > 0))[edit]
-    band = Band(footprints, reach, radius == 0)
-    nearest = Nearest.within(Frames.of(edges[:, blends], scale), edit[blends], works.reach, band)
-    keys, edit = nearest.keys, patches.edit_of(nearest.keys)
-
-    rise = patches.gather(ground, window, keys)
-    np.subtract(works.level.astype(ground.dtype)[edit, None], rise, out=rise)
-    if works.has_uneven_rim.any():
-        distance, rim_heights = nearest.distances_and_heights()
-        rise += rim_heights
-    else:
-        distance = nearest.distances()
-    following = np.flatnonzero(works.follows_ground[edit])
-    rise[following] = following_rise(works, keys[following])
-    _limit_to_operation(rise, works, edit)
-
-    if radius.any():
-        distance -= radius.astype(np.float32)[edit, None]
-    fraction = np.divide(distance, works.extent.astype(np.float32)[edit, None], out=distance)
-    np.clip(fraction, LEAST_FRACTION, 1, out=fraction)
-    rounded = np.flatnonzero(works.is_rounded[edit])
-    part = fraction[rounded]
-    fraction[rounded] = np.minimum(part * part * (3 - 2 * part), 1)
-    weight = np.divide(1, fraction, out=fraction)
-    weight -= 1
-    return Pulls(keys, weight, rise)
+        fraction = buffers.distance / profiles.width.astype(np.float32)[edit, None]
+        np.clip(fraction, LEAST_FRACTION, 1, out=fraction)
+        for kind, transition in enumerate(TRANSITIONS.values()):
+            if transition.curve not in (None, straight):
+                curved = np.flatnonzero(profiles.kind[edit] == kind)
+                fraction[curved] = transition.curve(fraction[curved])
+        weight = np.divide(1, fraction, out=fraction)
+        weight -= 1
+        return cls(keys, weight, rise)
 
 
-def following_rise(works: Earthworks, keys: Ints) -> Floats:
-    """How far above the ground a target that follows it lies, at each cell of these patches."""
-    edit = patches.edit_of(keys)
-    rise = np.repeat(works.level[edit, None], patches.CELLS, axis=1)
-    varying = np.flatnonzero(works.has_surface[edit])
+def edge_rise(edits: Solved, keys: Ints, heights: Floats, scale: GroundScale) -> Floats:
+    """How far each edit's level lies above the heights of its patches, which it overwrites.
+
+    For a target that follows the ground, that is its rise at the cell itself.
+    """
+    edit, formation, follows = patches.edit_of(keys), edits.formation, edits.follows_ground
+    if follows.all():
+        heights *= 0  # which keeps NaN
+    elif follows.any():
+        heights[follows[edit]] *= 0
+    rise = np.subtract(formation.level.astype(heights.dtype)[edit, None], heights, out=heights)
+    varying = np.flatnonzero((follows & formation.is_uneven)[edit])
     if len(varying):
         x, y = patches.centres_of(keys[varying])
-        relief = works.relief(edit[varying].repeat(patches.CELLS), x.ravel(), y.ravel())
+        relief = formation.relief(edit[varying].repeat(patches.CELLS), x.ravel(), y.ravel(), scale)
         rise[varying] += np.nan_to_num(relief).reshape(-1, patches.CELLS)
     return rise
 
 
-def _limit_to_operation(rise: Floats, works: Earthworks, edit: Ints) -> None:
-    for is_allowed, limit in ((works.may_fill, np.minimum), (works.may_cut, np.maximum)):
+def limit_to_operation(rise: Floats, edits: Solved, edit: Ints) -> None:
+    profiles = edits.profiles
+    for is_allowed, limit in ((profiles.may_fill, np.minimum), (profiles.may_cut, np.maximum)):
         if not is_allowed.all():
             limited = np.flatnonzero(~is_allowed[edit])
             rise[limited] = limit(rise[limited], 0)

@@ -1,55 +1,79 @@
-"""The outlines of footprints: the ground along them, and the targets' heights along them."""
+"""The outlines that transitions start from, where the formation's height varies along them."""
 
 from __future__ import annotations
+
+from typing import Any
 
 import numpy as np
 import shapely
 
-from ...arrays import Bools, Floats, Ints, Objects, groups
-from ...grid import Window
+from ...arrays import Bools, Floats, Ints, Objects, groups, lengths, objects
+from ...grid import GroundScale, Window
 from ...ground import Ground
-from ..earthworks import Earthworks
-from ..geometry.edges import edges_along, paths_of
+from ..formation import Form
+from ..geometry.edges import Paths, single_parts
+from ..geometry.footprints import Footprints, buffered, metric_of
+from ..solved import Solved
 
 _STRAIGHT = 1e-7  # the most that heights or positions bend at a vertex that can be left out
+_HAIR = 1e-6  # in cells
+_SPACING = 0.9973  # in cells; no round length is a whole number of these, give or take a hair
+_ROUND_SEGMENTS = 32
+_LEAST_SURROUNDINGS, _MOST_SURROUNDINGS = 4096, 1_000_000  # in cells
 
 
-def lowest_on_outlines(works: Earthworks, ground: Ground) -> Floats:
-    """For each edit; NaN where all of its outline is off the ground."""
-    outlines = shapely.boundary(works.footprint)
-    on_grid = shapely.clip_by_rect(outlines, *ground.grid.window.padded(1))
-    xy, edit = shapely.get_coordinates(shapely.segmentize(on_grid, 0.25), return_index=True)
-    lowest = np.full(len(works), np.nan)
-    np.fmin.at(lowest, edit, ground.sample(*xy.T))
-    return lowest
+def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
+    """The edges of each edit's outline, with heights above its level. See `Solved.joined`."""
+    edits, edit_of_piece = pieces.joined()
+    is_plane = edits.formation.form == Form.TILTED
+    outlines = np.full(len(edits), None)
+    outlines[is_plane] = edits.footprints[is_plane].polygons(ground.scale)
+    is_lone = (np.bincount(edit_of_piece) == 1) & (edits.footprints.radius == 0) & ~is_plane
+    outlines[is_lone] = edits.footprints[is_lone].polygons(ground.scale)
+    rest = np.flatnonzero(~(is_plane | is_lone)[edit_of_piece])
+    for edit, members in groups(edit_of_piece[rest]):
+        outlines[edit] = _outline(pieces.footprints[rest[members]], ground.scale)
+    outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window)
 
-
-def set_uneven_rims(works: Earthworks, ground: Ground) -> None:
-    """Gives the targets' heights to the rims of edits along which they vary."""
-    is_uneven = (works.is_tilted | works.has_surface) & ~works.follows_ground & works.is_applied
-    rows = np.flatnonzero(is_uneven & (works.has_slopes | (works.extent > 0)))
-    if not len(rows):
-        return
-    outlines = works.footprint[rows]
-    is_curved = works.has_surface[rows]
-    outlines[is_curved] = _densified(outlines[is_curved], ground.grid.window)
-    vertices, path, shape = paths_of(outlines)
-    x, y, edit = vertices[:, 0], vertices[:, 1], rows[shape]
-    heights = works.relief(edit, x, y)
+    paths = Paths.of(outlines)
+    x, y, edit = paths.vertices[:, 0], paths.vertices[:, 1], paths.shape
+    heights = edits.formation.relief(edit, x, y, ground.scale)
     # Where a surface has no height the ground is kept, so the transition starts from that.
     lacking = np.flatnonzero(np.isnan(heights))
-    heights[lacking] = ground.sample(x[lacking], y[lacking]) - works.level[edit[lacking]]
-    _bridge_gaps(heights, shape)
-    vertices[:, 2] = heights
-    keep = _bends(vertices, path)
-    works.rim[rows] = edges_along(vertices[keep], path[keep], shape[keep], len(rows))
-    works.has_uneven_rim[rows] = True
+    heights[lacking] = ground.sample(x[lacking], y[lacking]) - edits.formation.level[edit[lacking]]
+    _bridge_gaps(heights, edit)
+    paths.vertices[:, 2] = heights
+    return paths.where(_bends(paths.vertices, paths.path)).edges(np.zeros(len(edits)))
+
+
+def _outline(pieces: Footprints, scale: GroundScale) -> Any:
+    """Of one edit: the same, vertex for vertex, however it is cut into pieces."""
+    pieces = pieces[lengths(pieces.edges) > 0]
+    is_line = pieces.dimension == 1
+    is_line &= shapely.get_type_id(pieces.plan) != shapely.GeometryType.GEOMETRYCOLLECTION
+    others = pieces[~is_line].polygons(scale, _ROUND_SEGMENTS)
+    areas = [shapely.buffer(others, _HAIR, join_style="mitre")]  # which closes cracks
+    for radius in np.unique(pieces.radius[is_line]):
+        alike = single_parts(pieces.plan[is_line & (pieces.radius == radius)])
+        merged = shapely.line_merge(shapely.multilinestrings(shapely.force_2d(alike)))
+        lines = shapely.simplify(
+            shapely.normalize(single_parts(objects([merged]))), _HAIR, preserve_topology=False
+        )
+        metric = metric_of(shapely.bounds(lines), scale)
+        areas.append(buffered(lines, np.full(len(lines), radius), metric, _ROUND_SEGMENTS))
+    union = shapely.normalize(shapely.union_all(np.concatenate(areas)))
+    return shapely.simplify(shapely.boundary(union), 10 * _HAIR, preserve_topology=False)
 
 
 def _densified(outlines: Objects, grid: Window) -> Objects:
-    """With a vertex at every cell, or as near that as an outline far beyond the grid allows."""
-    most_vertices = 100 * (grid.width + grid.height)
-    return shapely.segmentize(outlines, np.maximum(1, shapely.length(outlines) / most_vertices))
+    """With a vertex at every cell, and without what lies very far beyond the grid."""
+    around = grid.padded(int(np.clip(max(grid.shape), _LEAST_SURROUNDINGS, _MOST_SURROUNDINGS)))
+    is_area = shapely.get_dimensions(outlines) == 2
+    outlines[is_area] = shapely.boundary(outlines[is_area])
+    is_vast = ~shapely.covers(shapely.box(*around), shapely.envelope(outlines))
+    outlines[is_vast] = shapely.clip_by_rect(outlines[is_vast], *around)
+    outlines[shapely.is_empty(outlines)] = shapely.Point(around[:2])  # every edit needs an edge
+    return shapely.segmentize(outlines, _SPACING)
 
 
 def _bridge_gaps(heights: Floats, shape: Ints) -> None:

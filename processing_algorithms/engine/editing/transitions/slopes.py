@@ -1,29 +1,23 @@
-"""Side slopes: the lowest and highest that ground may lie, given its distance from a footprint.
-
-Fill must reach the floor, max(z(p) - |x - p| / fill run) over the rim's points p. Cut must come
-down to the ceiling, min(z(p) + |x - p| / cut run). Unlike the height of the nearest rim point,
-these envelopes are continuous around concave footprints.
-"""
+"""Side slopes in a window: out to daylight, and as even banks where neighbours are too close."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Bits, Floats, Ints, Table
+from ...arrays import Bits, Floats, Ints, Table, distinct, lengths, locate, run_starts
 from ...grid import GroundScale, Window
-from ..earthworks import Earthworks
 from ..geometry import patches
-from ..geometry.edges import Z0, Z1, Frames, edges_near
-from ..geometry.nearest import Nearest
-from .blends import LEAST_FRACTION, Pulls, following_rise
+from ..solved import Solved
+from .blends import Blends, Buffers, limit_to_operation
+from .limits import NOTICEABLE, Limits, Rims, per_patch
 
-_STEEPENINGS = (1.5, 2.5, 5, 16, 256)
+_PAIRS_AT_ONCE = 1 << 14
 
 
-@dataclass
+@dataclass(frozen=True)
 class Daylight(Table):
     """Patches near a footprint, with the cells that its slopes fill and cut before daylight."""
 
@@ -31,134 +25,128 @@ class Daylight(Table):
     filled: Bits
     cut: Bits
     spilled: Bits  # those of them that get only the edit's spill share
+    beside: Bits  # the cells next to the footprint
+
+    @classmethod
+    def of(cls, edits: Solved, window: Window) -> Daylight:
+        """Of all that have side slopes, within a window."""
+        blocks, found = window.coarsened(patches.SIDE), []
+        limits = patches.keys_of(0, 0, np.array([blocks.top, blocks.bottom], np.int64))
+        for row in np.flatnonzero(edits.profiles.has_slopes):
+            whole = edits.transitions.daylight[row]
+            part = whole[slice(*np.searchsorted(whole.keys, limits))]
+            found.append(replace(part, keys=patches.with_edit(part.keys, row)))
+        daylight = cls.stacked(found)
+        return daylight[window.meets(patches.boxes_of(daylight.keys))]
 
 
-class Limits(NamedTuple):
-    """Each cell's distance from the footprint, and the floor and ceiling above its ground."""
+@dataclass(frozen=True)
+class Slopes(Table):
+    """For each patch's cells, how far its edit's side slopes fill and cut."""
 
+    keys: Ints
+    fill: Floats
+    cut: Floats
     distance: Floats
-    floor: Floats
-    ceiling: Floats
+    steepened: Floats  # the rise per length of a bank that is steeper than was asked; else 0
 
-
-def limits(
-    works: Earthworks, keys: Ints, window: Window, ground: Floats, scale: GroundScale
-) -> Limits:
-    """For ascending patches of a window, each within its edit's extent of the footprint."""
-    edit = patches.edit_of(keys)
-    rims = _Rims(works, window, scale)
-    distance = Nearest.at(rims.frames, rims.edit, keys).distances()
-    distance = np.maximum(distance - works.rim_radius.astype(np.float32)[edit, None], 0)
-    floor = distance / -works.fill_run.astype(np.float32)[edit, None]
-    ceiling = distance / works.cut_run.astype(np.float32)[edit, None]
-    uneven = np.flatnonzero(works.has_uneven_rim[edit])
-    if len(uneven):
-        floor[uneven], ceiling[uneven] = rims.envelopes(keys[uneven])
-
-    heights = patches.gather(ground, window, keys)
-    rise = works.level.astype(ground.dtype)[edit, None] - heights
-    following = np.flatnonzero(works.follows_ground[edit])
-    rise[following] = following_rise(works, keys[following]) + 0 * heights[following]
-    return Limits(distance, floor + rise, ceiling + rise)
-
-
-class Slopes:
-    """The side slopes of a pass's edits in a window."""
-
-    def __init__(
-        self, works: Earthworks, window: Window, ground: Floats, scale: GroundScale
-    ) -> None:
-        daylight = _daylight_in(works, window)
-        self.keys = daylight.keys
-        edit = patches.edit_of(self.keys)
-        distance, floor, ceiling = limits(works, self.keys, window, ground, scale)
-        # Past the daylight line a slope asks for nothing, but still bounds what others may do.
-        self._floor = np.where(patches.unpack(daylight.filled), floor, np.minimum(floor, 0))
-        self._ceiling = np.where(patches.unpack(daylight.cut), ceiling, np.maximum(ceiling, 0))
-        if daylight.spilled.any():
-            share = np.where(patches.unpack(daylight.spilled), works.spill_share[edit, None], 1)
-            np.multiply(self._floor, share, out=self._floor, where=self._floor > 0)
-            np.multiply(self._ceiling, share, out=self._ceiling, where=self._ceiling < 0)
-        self.fill, self.cut = np.maximum(self._floor, 0), np.maximum(-self._ceiling, 0)
-
-        def per_patch(column: Floats) -> Floats:
-            return column.astype(np.float32)[edit, None]
-
-        cut_run, fill_run, collar = map(per_patch, (works.cut_run, works.fill_run, works.collar))
-        # Where its operation forbids the target, an edit's edge is at the height of the ground.
-        no_fill, no_cut = (np.flatnonzero(~may[edit]) for may in (works.may_fill, works.may_cut))
-        ground_ceiling = distance[no_fill] / cut_run[no_fill]
-        self._ceiling[no_fill] = np.minimum(self._ceiling[no_fill], ground_ceiling)
-        self._floor[no_cut] = np.maximum(self._floor[no_cut], -distance[no_cut] / fill_run[no_cut])
-        # As for a blend, the weight is the way still to go over the way already come.
-        to_go = self.fill * fill_run + self.cut * cut_run + np.maximum(collar - distance, 0)
-        self._weight = to_go / np.maximum(distance, LEAST_FRACTION * collar)
-
-    def pulls(self, rise: Floats) -> Pulls:
-        """What each edit asks of ground that slopes have already raised by `rise`."""
-        return Pulls(self.keys, self._weight, np.clip(rise, self._floor, self._ceiling))
-
-
-def _daylight_in(works: Earthworks, window: Window) -> Daylight:
-    blocks, found = window.coarsened(patches.SIDE), []
-    for row in np.flatnonzero(works.has_slopes):
-        whole = works.daylight[row]
-        rows = np.searchsorted(whole.keys, np.array([blocks.top, blocks.bottom]) * patches.NEXT_ROW)
-        part = whole.take(slice(*rows))
-        found.append(replace(part, keys=patches.with_edit(part.keys, row)))
-    daylight = Daylight.stacked(found)
-    return daylight.take(window.meets(patches.boxes_of(daylight.keys)))
-
-
-class _Rims:
-    """The rim edges that can shape the slopes in a window."""
-
-    def __init__(self, works: Earthworks, window: Window, scale: GroundScale) -> None:
-        self._works = works
-        # A far edge can win by being higher or lower than the near ones.
-        spread = np.zeros(len(works))
-        for row in np.flatnonzero(works.has_uneven_rim):
-            spread[row] = np.ptp(works.rim[row][:, [Z0, Z1]])
-        reach = works.extent + works.radius + spread * np.maximum(works.cut_run, works.fill_run)
-        edges, self.edit = edges_near(works.rim, window, reach / works.cell_side + 1)
-        self.frames = Frames.of(edges, scale)
-
-    def envelopes(self, keys: Ints) -> tuple[Floats, Floats]:
-        """The floor and the ceiling above the edits' levels.
-
-        Where two parts of a rim are too close for their difference in height, the floor is above
-        the ceiling. Both slopes are then steepened until they agree, which meets both parts.
-        """
-        floor, ceiling = self._steepened(keys, 1)
-        pending = np.arange(len(keys))
-        low, high = floor, ceiling
-        for steepening in _STEEPENINGS:
-            in_conflict = (low > high).any(axis=1)
-            pending, low, high = pending[in_conflict], low[in_conflict], high[in_conflict]
-            if not len(pending):
-                break
-            next_low, next_high = self._steepened(keys[pending], steepening)
-            gap, is_open = low - high, low > high
-            closing = np.maximum(gap - (next_low - next_high), 1e-30)
-            share = np.minimum(np.where(is_open, gap, 0) / closing, 1)
-            agreed = (low + high + share * (next_low - low + next_high - high)) / 2
-            floor[pending] = np.where(is_open, agreed, floor[pending])
-            ceiling[pending] = np.where(is_open, agreed, ceiling[pending])
-            low, high = np.where(is_open, next_low, 0), np.where(is_open, next_high, 0)
-        return floor, ceiling
-
-    def _steepened(self, keys: Ints, steepening: float) -> tuple[Floats, Floats]:
-        def envelope(run: Floats) -> Floats:
-            lift = run[self.edit]
-            frames = self.frames._replace(
-                middle_z=self.frames.middle_z * lift, z_per_u=self.frames.z_per_u * lift
+    @classmethod
+    def of(
+        cls,
+        edits: Solved,
+        neighbours: Neighbours,
+        ground: Floats,
+        window: Window,
+        scale: GroundScale,
+    ) -> Slopes:
+        daylight = Daylight.of(edits, window)
+        daylight = daylight[daylight.filled | daylight.cut != 0]
+        keys, own = daylight.keys, Limits.of(edits, daylight.keys, ground, window, scale)
+        floor, ceiling, steepened = own.floor.copy(), own.ceiling.copy(), own.steepened
+        is_filled, is_cut = patches.unpack(daylight.filled), patches.unpack(daylight.cut)
+        for patch, other_keys, place in neighbours.pairs(keys):
+            # No slope is gentler than the straight line from its edge to its neighbour's.
+            other = Limits.of(edits, other_keys, ground, window, scale)
+            their_edge = other.edge(edits, other_keys)
+            limit_to_operation(their_edge, edits, patches.edit_of(other_keys))
+            mine = Limits(*(values[patch] for values in own))
+            edge = mine.edge(edits, keys[patch])
+            grade = (their_edge[place] - edge) / np.maximum(
+                mine.distance + other.distance[place], 1e-9
             )
-            least = Nearest.at(frames, self.edit, keys, lifted=True).distances()
-            return least / run.astype(np.float32)[patches.edit_of(keys), None]
-
-        # The gentler slope gives way first, which leaves nearly a plane between two edges.
-        works = self._works
-        longest = np.maximum(works.fill_run, works.cut_run) / steepening
-        return envelope(-np.minimum(works.fill_run, longest)), envelope(
-            np.minimum(works.cut_run, longest)
+            bank = edge + grade * mine.distance
+            gives_way = is_filled[patch] & (bank < mine.floor - NOTICEABLE)
+            gives_way |= is_cut[patch] & (bank > mine.ceiling + NOTICEABLE)
+            floor[patch] = np.minimum(floor[patch], bank)
+            ceiling[patch] = np.maximum(ceiling[patch], bank)
+            steepened[patch] = np.maximum(steepened[patch], np.where(gives_way, np.abs(grade), 0))
+        fill, cut = (
+            np.where(is_filled, np.maximum(floor, 0), 0),
+            np.where(is_cut, np.maximum(-ceiling, 0), 0),
         )
+        if daylight.spilled.any():
+            share = np.where(
+                patches.unpack(daylight.spilled), per_patch(edits.formation.spill_share, keys), 1
+            )
+            fill *= share
+            cut *= share
+        return cls(keys, fill, cut, own.distance, steepened * (is_filled | is_cut))
+
+    def weights(self, edits: Solved) -> Floats:
+        """As for a blend: the way still to go over the way already come."""
+        profiles = edits.profiles
+        to_go = self.fill * per_patch(profiles.fill_run, self.keys)
+        to_go += self.cut * per_patch(profiles.cut_run, self.keys)
+        return to_go / np.maximum(self.distance, 1e-6)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """For each edit of a window, the others with side slopes whose edges it must meet."""
+
+    counts: Ints
+    others: Ints
+
+    @classmethod
+    def none(cls, count: int) -> Neighbours:
+        return cls(np.zeros(count, np.int64), np.empty(0, np.int64))
+
+    @classmethod
+    def of(cls, pieces: Solved, edit_of_piece: Ints) -> Neighbours:
+        """Every piece that is named as a neighbour must be among these."""
+        count, named = edit_of_piece[-1] + 1, pieces.transitions.neighbours
+        rows = np.flatnonzero([ids is not None for ids in named])
+        if not len(rows):
+            return cls.none(count)
+        by_id = np.argsort(pieces.id)
+        piece = locate(pieces.id[by_id], np.concatenate(named[rows]))
+        edit = edit_of_piece[rows].repeat(lengths(named[rows]))[piece >= 0]
+        pairs = distinct(edit * count + edit_of_piece[by_id[piece[piece >= 0]]])
+        return cls(np.bincount(pairs // count, minlength=count), pairs % count)
+
+    def pairs(self, keys: Ints) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """Batches of distinct patches, a neighbour's ascending patches, and which is whose."""
+        edit = patches.edit_of(keys)
+        counts, firsts = self.counts[edit], run_starts(self.counts)[edit]
+        for rank in range(counts.max(initial=0)):
+            having = np.flatnonzero(counts > rank)
+            for start in range(0, len(having), _PAIRS_AT_ONCE):
+                patch = having[start : start + _PAIRS_AT_ONCE]
+                theirs = patches.with_edit(
+                    patches.block_of(keys[patch]), self.others[firsts[patch] + rank]
+                )
+                other_keys = distinct(theirs)
+                yield patch, other_keys, locate(other_keys, theirs)
+
+
+def give_way(
+    blends: Blends, buffers: Buffers, edits: Solved, neighbours: Neighbours, scale: GroundScale
+) -> None:
+    """Weakens blends so that they end at the edge of a footprint with side slopes."""
+    for patch, other_keys, place in neighbours.pairs(blends.keys):
+        keys = blends.keys[patch]
+        to_edge = Rims(edits, other_keys, scale).distances(other_keys)[place]
+        to_end = (
+            per_patch(edits.profiles.width, keys) - buffers.distance[locate(buffers.keys, keys)]
+        )
+        blends.weight[patch] *= np.minimum(to_edge / np.maximum(to_end, 1e-9), 1)

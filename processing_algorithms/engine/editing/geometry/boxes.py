@@ -1,0 +1,36 @@
+"""Arrays of (left, top, right, bottom) boxes. A row of NaN is no box."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from ...arrays import Floats, Ints
+
+_FEW_BOXES = 32
+
+
+def enclosing(boxes: NDArray[Any], starts: Ints) -> NDArray[Any]:
+    """The box around each run of boxes."""
+    return np.hstack(
+        [np.fmin.reduceat(boxes[:, :2], starts), np.fmax.reduceat(boxes[:, 2:], starts)]
+    )
+
+
+def meeting(some: Floats, others: Floats) -> tuple[Ints, Ints]:
+    """The pairs of indices of boxes that meet."""
+    if len(some) <= _FEW_BOXES:
+        left, top, right, bottom = some.T[:, :, None]
+        across = (left <= others[:, 2]) & (right >= others[:, 0])
+        mine, theirs = np.nonzero(across & (top <= others[:, 3]) & (bottom >= others[:, 1]))
+    elif len(others) <= _FEW_BOXES:
+        theirs, mine = meeting(others, some)
+    else:
+        boxes = shapely.box(*others.T)
+        mine, theirs = shapely.STRtree(boxes).query(
+            boxes if some is others else shapely.box(*some.T)
+        )
+    return mine, theirs

@@ -1,0 +1,159 @@
+"""Finding, for each patch, the few edges that can matter to its cells.
+
+Squares of cells are split as a quadtree. Each keeps only the edges that can win at one of its
+cells, and all (square, edge) pairs of all edits travel together in flat arrays.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints, distinct, locate, owners, ranges, run_starts
+from . import patches
+from .edges import Frames
+from .pairs import PAIRS_AT_ONCE, RIVAL_RANGE, lean
+from .patches import SIDE
+from .spans import Spans
+
+_FEW_EDGES = 8
+
+
+class Aim(Enum):
+    """What the edges are wanted for."""
+
+    DISTANCE = auto()  # from the footprint
+    CONES = auto()  # the least distance plus height: the envelope of cones standing on the edges
+    HEIGHTS = auto()  # the distance, and the height of the edges that are about as near
+
+
+class Band(NamedTuple):
+    """The ground within each edit's reach of its footprint."""
+
+    footprints: Spans
+    reach: Floats
+    is_hollow: Bools  # whether the footprint itself may be left out, which needs an outline
+
+
+class Squares(NamedTuple):
+    keys: Ints
+    counts: Ints
+    edges: Ints  # each square's candidates in turn
+
+    def where(self, keep: Bools) -> Squares:
+        if keep.all():
+            return self
+        return Squares(self.keys[keep], self.counts[keep], self.edges[keep.repeat(self.counts)])
+
+    def quartered(self) -> Squares:
+        col, row = patches.place_of(self.keys)
+        first = patches.keys_of(patches.edit_of(self.keys), 2 * col, 2 * row)
+        below = first + patches.NEXT_ROW
+        keys = np.concatenate([first, first + 1, below, below + 1])
+        return Squares(keys, np.concatenate([self.counts] * 4), np.concatenate([self.edges] * 4))
+
+
+@dataclass
+class Search:
+    frames: Frames
+    edit: Ints  # of each edge, ascending
+    boxes: Ints  # of each edit, in blocks
+    wanted: Band | Ints
+    aim: Aim
+
+    def run(self) -> Squares:
+        edge_counts = np.bincount(self.edit, minlength=len(self.boxes))
+        width, height = (self.boxes[:, 2:] - self.boxes[:, :2]).T
+        # With few edges there is little to discard, so such edits start further down the tree.
+        # So do all when there are few pairs, as each level costs a fixed time.
+        affordable = np.sqrt(2 * PAIRS_AT_ONCE / max(len(self.edit), 1))
+        squares_across = np.maximum(np.where(edge_counts <= _FEW_EDGES, 8, 2), affordable)
+        extent = np.maximum(np.sqrt(width * height), np.maximum(width, height) / 4)
+        roots = np.ceil(np.log2(np.maximum(extent / squares_across, 1))).astype(np.int64)
+        roots[edge_counts * width * height == 0] = -1
+        squares = Squares(*np.empty((3, 0), np.int64))
+        for level in range(roots.max(initial=-1), -1, -1):
+            edits = np.flatnonzero(roots == level)
+            low, high = self.boxes[edits, :2] >> level, -(-self.boxes[edits, 2:] >> level)
+            keys = patches.keys_in(edits, *low.T, *high.T)
+            counts = edge_counts[patches.edit_of(keys)]
+            edges = ranges(run_starts(edge_counts)[patches.edit_of(keys)], counts)
+            joined = zip(squares.quartered(), (keys, counts, edges), strict=True)
+            squares = self._needed(Squares(*map(np.concatenate, joined)), level)
+            if len(squares.keys):
+                squares = self._pruned(squares, level)
+        return squares
+
+    @cached_property
+    def _diagonals(self) -> Floats:
+        """The longer diagonal of a cell on the ground, at each edge."""
+        _, _, u_per_x, u_per_y, v_per_x, v_per_y, *_ = self.frames
+        skew = u_per_x * u_per_y + v_per_x * v_per_y
+        return np.sqrt(u_per_x**2 + u_per_y**2 + v_per_x**2 + v_per_y**2 + 2 * np.abs(skew))
+
+    def _needed(self, squares: Squares, level: int) -> Squares:
+        if not isinstance(self.wanted, Band):
+            wanted = distinct(patches.coarsened(self.wanted, level))
+            return squares.where(locate(wanted, squares.keys) >= 0)
+        left, top, right, bottom = self.wanted.footprints.window.coarsened(SIDE << level)
+        col, row = patches.place_of(squares.keys)
+        return squares.where((col >= left) & (col < right) & (row >= top) & (row < bottom))
+
+    def _pruned(self, squares: Squares, level: int) -> Squares:
+        """Without the edges that lose, at every cell, to the point nearest the square's centre.
+
+        Distance to an edge is convex, so it stays above its tangent plane at the centre. Distance
+        to the winning point rises above its own by at most radius² / (2 distance).
+        """
+        side = SIDE << level
+        col, row = patches.place_of(squares.keys)
+        square, frames = owners(squares.counts), self.frames.take(squares.edges)
+        u, v = frames.locate(((col + 0.5) * side)[square], ((row + 0.5) * side)[square])
+        v += 1e-9  # a centre on the edge would have no gradient
+        is_lifted = self.aim is Aim.CONES
+        foot = u - np.abs(v) * lean(frames.z_per_u) if is_lifted else u
+        foot = np.minimum(np.maximum(foot, -frames.half_length), frames.half_length)
+        u -= foot
+        distance = np.sqrt(u * u + v * v) + 1e-30
+        value = distance + (
+            frames.middle_z + frames.z_per_u * foot if is_lifted else -frames.radius
+        )
+        best = np.full(len(col), np.inf)
+        np.minimum.at(best, square, value)
+        excess = value - best[square]
+        winner = np.empty(len(col), np.int64)
+        ties = np.flatnonzero(excess == 0)
+        winner[square[ties]] = ties
+
+        half_side = (side - 1) / 2
+        radius = half_side * self._diagonals.take(squares.edges.take(winner))
+        gradient_x = (u * frames.u_per_x + v * frames.v_per_x) / distance
+        gradient_y = (u * frames.u_per_y + v * frames.v_per_y) / distance
+        divergence = np.abs(gradient_x - gradient_x[winner][square])
+        divergence += np.abs(gradient_y - gradient_y[winner][square])
+        bulge = radius * np.minimum(radius / (2 * distance[winner]), 2)
+        # Near ties all stay, so that single precision picks the same one in any tiling.
+        bulge += 1e-4 * radius + 1e-5 * np.abs(best)
+        keep = excess <= half_side * divergence + bulge[square]
+        radius *= 1.05  # other edges may have a slightly different ground scale
+        keep &= excess <= (2 * radius + 1e-5 * np.abs(best))[square]
+        if self.aim is Aim.HEIGHTS:
+            # Any point of the square may be asked for, not only its cells' centres.
+            farthest = distance[winner] + 1.1 * radius
+            keep |= distance <= (RIVAL_RANGE * farthest + 1.1 * radius)[square]
+
+        if isinstance(self.wanted, Band):
+            footprints, reach, is_hollow = self.wanted
+            edit = patches.edit_of(squares.keys)
+            limit = reach[edit] + radius
+            # A square that no edge crosses is wholly inside the footprint if any cell of it is.
+            clear = np.flatnonzero((best > radius) & (best < limit) & is_hollow[edit])
+            limit[clear[footprints.hold(edit[clear], col[clear] * side, row[clear] * side)]] = 0
+            keep &= (best < limit)[square] if self.aim is Aim.HEIGHTS else value < limit[square]
+        kept = np.flatnonzero(keep)
+        counts = np.bincount(square[kept], minlength=len(col))
+        return Squares(squares.keys[counts > 0], counts[counts > 0], squares.edges[kept])

@@ -1,0 +1,237 @@
+"""From one plan to the next, solving again only what a change can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, components, integers, lengths, runs
+from ..work import Work
+from .edits import Edits, sequence
+from .geometry.boxes import enclosing, meeting
+from .geometry.footprints import metric_of
+from .pass_ground import PassGround
+from .placed import Placed
+from .plan import Plan
+from .site import Site
+from .solved import NOT_APPLIED, Solved, Status
+from .solving import ground_used, is_solved_whole, solve
+from .stacking.contacts import Contacts, Relation
+from .stacking.passes import assign_passes
+from .transitions.neighbours import neighbours_of
+
+
+class Changes(NamedTuple):
+    boxes: Floats  # outside which no height has changed
+    previous: Ints  # each row's in the old plan; -1 if all of its reach is among the boxes
+
+
+def revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
+    """The plan with these edits added or replaced, and those ids gone."""
+    revision = _Revision(plan, edits, removed, work)
+    # An edit that fails must not hold others in later passes, and one that comes to life must.
+    while True:
+        revision.stack()
+        revision.solve()
+        if not revision.needs_stacking():
+            return revision.plan, Changes(np.vstack(revision.boxes), revision.previous)
+
+
+class _Revision:
+    """Builds the new plan's tables, which are its own until it is done."""
+
+    def __init__(self, old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> None:
+        self._work, site = work, Site(old.ground, work.quiet(), old.seed, old.surface)
+        is_gone = np.isin(old.pieces.id, np.append(edits.id, np.array(removed, np.int64)))
+        both = Solved.stacked([old.pieces, Solved.alone(Placed.of(edits, site))])
+        order = sequence(both.id, both.placed.edits.order)
+        order = order[~np.append(is_gone, np.zeros(len(edits), bool))[order]]
+        self._pieces = pieces = both[order]
+        is_new = order >= len(old.pieces)
+        self.previous = np.where(is_new, -1, order)
+        row_of = np.full(len(both), -1, np.int64)
+        row_of[order] = pieces.stacking.row[:] = integers(len(order))
+        pieces.stacking.edit[is_new], pieces.stacking.pass_index[is_new] = -1, -1
+
+        kept = old.contacts.among(~is_gone)
+        kept = Contacts(row_of[kept.earlier], row_of[kept.later], kept.relation)
+        contacts = Contacts.stacked(
+            [kept, Contacts.of(pieces.placed, np.flatnonzero(is_new), site)]
+        )
+        self.plan = replace(old, pieces=pieces, contacts=contacts)
+
+        self.boxes: list[Floats] = [np.empty((0, 4))]
+        self._is_stale, self._needs_neighbours = is_new.copy(), np.zeros(len(order), bool)
+        self._moved_slopes = [np.empty(0, np.int64)]  # their ids
+        self._has_failed = (pieces.transitions.status & NOT_APPLIED != 0) & ~self._is_beyond_help()
+        self._was_tried, self._may_revive = is_new.copy(), np.zeros(len(order), bool)
+        self._vacate(old.pieces[is_gone & old.pieces.is_applied])
+        bereft = row_of[old.contacts.having(Relation.JOINED).touching(is_gone)]
+        bereft = bereft[bereft >= 0]
+        self._is_stale[bereft[is_solved_whole(pieces.placed[bereft])]] = True
+        if self._has_failed.any():
+            touched = np.append(row_of[old.contacts.touching(is_gone)], contacts.touching(is_new))
+            self._may_revive[touched[touched >= 0]] = True
+            self._revive()
+
+    def stack(self) -> None:
+        """Assigns passes and edits, and marks what that unsettles."""
+        pieces, stacking = self._pieces, self._pieces.stacking
+        status = self._unplaceable()
+        is_out = (status != 0) | self._has_failed
+        passes, edit = assign_passes(self.plan.contacts.among(~is_out), len(pieces))
+        passes[is_out] = -1
+        is_moved = passes != stacking.pass_index
+        self._vacate(pieces[is_moved & ~np.isnan(pieces.reach[:, 0])])
+
+        alike = self.plan.contacts.having(Relation.ALIKE, Relation.JOINED, Relation.CROSSING)
+        was_one = (stacking.edit[alike.earlier] == stacking.edit[alike.later]) & (
+            stacking.edit[alike.later] >= 0
+        )
+        regrouped = alike[was_one != (edit[alike.earlier] == edit[alike.later])]
+        self._is_stale[regrouped.earlier] = self._is_stale[regrouped.later] = True
+        stacking.pass_index[:], stacking.edit[:] = passes, edit
+        self._is_stale |= is_moved
+        self._is_stale &= ~is_out
+        pieces.reach[is_moved] = np.nan
+        pieces.transitions.neighbours[is_moved] = None
+        pieces.transitions.status[status != 0] = status[status != 0]
+        if not self.plan.ground.scale.is_uniform:
+            self._measure_pieces_alike()
+
+    def solve(self) -> None:
+        """Pass by pass: the stale pieces, and those that stand on what they change."""
+        pieces, ground = self._pieces, PassGround(self.plan, self._work)
+        passes, current = pieces.stacking.pass_index, -1
+        total = max(self._is_stale.sum(), 1)
+        while (is_due := (self._is_stale | self._needs_neighbours) & (passes > current)).any():
+            current = int(passes[is_due].min())
+            is_in_pass = passes == current
+            if len(rows := self._whole_edits(self._is_stale & is_in_pass)):
+                left = (self._is_stale.sum() - np.array([0, len(rows)], float)) / total
+                work = self._work.part(*(1 - left).clip(0, 1))
+                site = Site(ground.under(current), work.quiet(), self.plan.seed, self.plan.surface)
+                self._settle(rows, solve(pieces[rows], site))
+                work.report(1)
+            if len(rows := self._whole_edits(self._needs_neighbours & is_in_pass)):
+                self._find_neighbours(rows, is_in_pass)
+
+    def needs_stacking(self) -> bool:
+        """Leaves out what has just failed, and gives another try to what failed on other ground."""
+        pieces = self._pieces
+        is_failing = pieces.is_applied & (pieces.transitions.status & NOT_APPLIED != 0)
+        self._has_failed |= is_failing
+        if len(self.plan.contacts.touching(is_failing)):
+            return True
+        pieces.stacking.pass_index[is_failing] = -1
+        return self._revive()
+
+    def _revive(self) -> bool:
+        is_due = self._has_failed & self._may_revive & ~self._was_tried
+        if not is_due.any():
+            return False
+        joined = self.plan.contacts.having(Relation.JOINED).among(self._has_failed)
+        first = components(len(is_due), joined.earlier, joined.later)
+        is_due = np.isin(first, first[is_due])
+        self._has_failed &= ~is_due
+        self._was_tried |= is_due
+        return True
+
+    def _is_beyond_help(self) -> Bools:
+        """Which rows were left out for their place alone, which is judged anew each time."""
+        pieces = self._pieces
+        is_traced = pieces.profiles.has_slopes & (pieces.transitions.status == Status.OFF_THE_DEM)
+        return (pieces.transitions.status != Status.NO_GROUND) & ~is_traced
+
+    def _unplaceable(self) -> Ints:
+        """The status of the edits of which no piece can reach a cell, whatever the ground."""
+        pieces = self._pieces
+        is_off = ~pieces.profiles.has_slopes & (pieces.footprints.gap > pieces.profiles.width)
+        status = np.where(is_off, Status.OFF_THE_DEM, 0).astype(np.int64)
+        copying = np.flatnonzero(
+            pieces.placed.whose_target(lambda target: target.needs_surface) & ~is_off
+        )
+        status[copying[lengths(pieces.footprints.edges[copying]) == 0]] = Status.MISSES_SURFACE
+        if status.any():
+            joined = self.plan.contacts.having(Relation.JOINED)
+            first = components(len(pieces), joined.earlier, joined.later)
+            status[np.isin(first, first[status == 0])] = 0
+        return status
+
+    def _measure_pieces_alike(self) -> None:
+        """Where the size of cells varies, lengths in cells go by the middle of the whole edit."""
+        pieces, ground = self._pieces, self.plan.ground
+        rows = np.argsort(pieces.stacking.edit, kind="stable")
+        starts, counts = runs(pieces.stacking.edit[rows])
+        bounds = np.empty((len(rows), 4))
+        bounds[rows] = enclosing(pieces.footprints.bounds[rows], starts).repeat(counts, axis=0)
+        metric = metric_of(bounds, ground.scale)
+        rows = np.flatnonzero((np.column_stack(metric) != pieces.placed.cell).any(axis=1))
+        pieces.placed[rows] = pieces.placed[rows].measured_by(metric.of(rows), ground)
+        self._is_stale[rows] |= pieces.is_applied[rows]
+
+    def _whole_edits(self, is_chosen: Bools) -> Ints:
+        """The chosen rows and the other pieces that they need, each edit's together."""
+        edit, rows = self._pieces.stacking.edit, np.flatnonzero(is_chosen)
+        if len(needy := rows[is_solved_whole(self._pieces.placed)[rows]] if len(rows) else rows):
+            is_needed = np.zeros(len(edit), bool)
+            is_needed[edit[needy]] = True
+            rows = np.flatnonzero(is_chosen | is_needed[edit])
+        return rows[np.argsort(edit[rows], kind="stable")]
+
+    def _settle(self, rows: Ints, solved: Solved) -> None:
+        pieces = self._pieces
+        solved.reach[solved.transitions.status & NOT_APPLIED != 0] = np.nan
+        before = pieces[rows]
+        pieces.formation[rows], pieces.transitions[rows] = solved.formation, solved.transitions
+        self._is_stale[rows], self.previous[rows], self._was_tried[rows] = False, -1, True
+        self._needs_neighbours[rows] = True
+        for each in (before, solved):
+            self._vacate(each[~np.isnan(each.reach[:, 0])])
+
+    def _vacate(self, changed: Solved) -> None:
+        """Marks what depends on some pieces, which are gone or not as they were."""
+        if not len(changed):
+            return
+        passes = changed.stacking.pass_index
+        self._spread(changed.reach, int(passes.min()))
+        if len(sloping := np.flatnonzero(changed.profiles.has_slopes)):
+            self._moved_slopes.append(changed.id[sloping])
+            own, other = meeting(changed.reach[sloping], self._pieces.reach)
+            self._needs_neighbours[
+                other[passes[sloping[own]] == self._pieces.stacking.pass_index[other]]
+            ] = True
+
+    def _spread(self, boxes: Floats, above: int) -> None:
+        """Marks the pieces of higher passes that are made from ground in these boxes."""
+        pieces = self._pieces
+        self.boxes.append(boxes)
+        is_higher = (pieces.stacking.pass_index > above) & ~self._is_stale
+        if len(rows := np.flatnonzero(is_higher | (self._has_failed & ~self._may_revive))):
+            rows = rows[meeting(boxes, ground_used(pieces, rows))[1]]
+            self._may_revive[rows] = True
+            self._is_stale[rows] |= is_higher[rows]
+
+    def _find_neighbours(self, rows: Ints, is_in_pass: Bools) -> None:
+        pieces = self._pieces
+        self._needs_neighbours[rows] = False
+        sloping = np.flatnonzero(is_in_pass & pieces.profiles.has_slopes)
+        before = pieces.transitions.neighbours[rows]
+        if not len(sloping) and len(self._moved_slopes) == 1:
+            return
+        after = pieces.transitions.neighbours[rows] = neighbours_of(pieces, rows, sloping)
+        moved = {*np.concatenate(self._moved_slopes).tolist()}
+        is_affected = np.array(
+            [
+                any(ids is not None and not moved.isdisjoint(ids.tolist()) for ids in both)
+                for both in zip(before, after, strict=True)
+            ],
+            bool,
+        )
+        rows = rows[is_affected & ~np.isnan(pieces.reach[rows, 0])]
+        if len(rows):
+            self.previous[rows] = -1
+            self._spread(pieces.reach[rows], int(pieces.stacking.pass_index[rows[0]]))

@@ -1,0 +1,129 @@
+"""Edits solved against the ground, with all that is needed to compute any cell of them alone."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import IntFlag
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Objects, Table, groups, integers, owners, runs
+from ..grid import Window
+from .formation import Form, Formation
+from .geometry.boxes import enclosing
+from .geometry.footprints import Footprints
+from .placed import Placed, Profiles
+from .surface import Reader
+
+
+class Status(IntFlag):
+    OK = 0
+    OFF_THE_DEM = 1
+    NO_GROUND = 2
+    MISSES_SURFACE = 4
+    SLOPE_LEAVES_DEM = 8
+    SLOPE_MEETS_NODATA = 16
+
+
+NOT_APPLIED = Status.OFF_THE_DEM | Status.NO_GROUND | Status.MISSES_SURFACE
+
+
+@dataclass(frozen=True)
+class Stacking(Table):
+    row: Ints  # its place in the order
+    edit: Ints  # the row of the first piece of the edit that it is a piece of
+    pass_index: Ints  # from 0; -1 if it is not applied
+
+
+@dataclass(frozen=True)
+class Transitions(Table):
+    """The pieces of an edit share its rim, daylight and neighbours."""
+
+    rim: Objects  # the edges that it starts from, if they are not the piece's own
+    daylight: Objects  # where side slopes lie
+    neighbours: Objects  # the ids of the edits with side slopes whose edges it must meet
+    reach: Floats  # a box around every cell that it bears on; NaN if none
+    status: Ints
+
+    @classmethod
+    def none(cls, count: int) -> Transitions:
+        reach, status = np.full((count, 4), np.nan), np.zeros(count, np.int64)
+        return cls(np.full(count, None), np.full(count, None), np.full(count, None), reach, status)
+
+
+@dataclass(frozen=True)
+class Solved(Table):
+    """A row for each feature or, once they are `joined`, for each edit."""
+
+    placed: Placed
+    stacking: Stacking
+    formation: Formation
+    transitions: Transitions
+
+    @classmethod
+    def alone(cls, placed: Placed, formation: Formation | None = None) -> Solved:
+        """Each an edit of its own, with its transition still to be worked out."""
+        count = len(placed)
+        stacking = Stacking(integers(count), integers(count), np.zeros(count, np.int64))
+        formation = Formation.level_at(np.zeros(count)) if formation is None else formation
+        return cls(placed, stacking, formation, Transitions.none(count))
+
+    @property
+    def id(self) -> Ints:
+        return self.placed.edits.id
+
+    @property
+    def footprints(self) -> Footprints:
+        return self.placed.footprints
+
+    @property
+    def profiles(self) -> Profiles:
+        return self.placed.profiles
+
+    @property
+    def reach(self) -> Floats:
+        return self.transitions.reach
+
+    @property
+    def is_applied(self) -> Bools:
+        return self.stacking.pass_index >= 0
+
+    @property
+    def follows_ground(self) -> Bools:
+        return self.placed.whose_target(lambda target: target.follows_ground)
+
+    @property
+    def has_uneven_edge(self) -> Bools:
+        return self.formation.is_uneven & ~self.follows_ground
+
+    def joined(self) -> tuple[Solved, Ints]:
+        """A row for each edit, and the edit of each piece. Those of one edit must lie together."""
+        starts, counts = runs(self.stacking.edit)
+        if len(starts) == len(self):
+            return self, integers(len(self))
+        edits, own = self[starts], self.footprints
+        for edit in np.flatnonzero(counts > 1).tolist():
+            pieces = slice(starts[edit], starts[edit] + counts[edit])
+            edits.footprints.edges[edit] = np.concatenate(own.edges[pieces])
+            if edits.formation.form[edit] == Form.GRADE_LINE:
+                edits.formation.detail[edit] = np.concatenate(self.formation.detail[pieces])
+        edits.footprints.radius[:] = np.maximum.reduceat(own.radius, starts)
+        edits.footprints.cell_side[:] = np.minimum.reduceat(own.cell_side, starts)
+        edits.footprints.gap[:] = np.minimum.reduceat(own.gap, starts)
+        edits.footprints.bounds[:] = enclosing(own.bounds, starts)
+        edits.reach[:] = enclosing(self.reach, starts)
+        return edits, owners(counts)
+
+    def over(self, window: Window, read: Reader) -> Solved:
+        """With the surfaces that depend on the ground of the moment worked out for a window."""
+        rows = np.flatnonzero(self.formation.halo)
+        if not len(rows):
+            return self
+        detail = self.formation.detail.copy()
+        for _, members in groups(self.stacking.edit[rows]):
+            pieces = rows[members]
+            # Side slopes may be looked at from a neighbour's, well beyond their own reach.
+            is_local = not self.profiles.has_slopes[pieces[0]]
+            area = Window.around(self.reach[pieces]).clipped(window) if is_local else window
+            detail[pieces] = detail[pieces[0]].over(area, read)
+        return replace(self, formation=replace(self.formation, detail=detail))

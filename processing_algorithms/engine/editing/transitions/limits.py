@@ -1,0 +1,121 @@
+"""The lowest and highest that ground may lie, given its distance from one edit's footprint.
+
+Fill must reach the floor, max(z(p) - |x - p| / fill run) over the rim's points p. Cut must come
+down to the ceiling, min(z(p) + |x - p| / cut run). Unlike the height of the nearest rim point,
+these envelopes are continuous around concave footprints.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Ints, distinct, integers
+from ...grid import GroundScale, Window
+from ..geometry import patches
+from ..geometry.edges import Z0, Frames
+from ..geometry.nearest import Nearest, edges_for
+from ..geometry.search import Aim
+from ..solved import Solved
+from .blends import edge_rise
+from .registry import side_slope
+
+NOTICEABLE = 0.02  # in height units; a bank that gives way by less is as steep as was asked
+_STEEPENINGS = (1.5, 2.5, 5, 16, 256)
+
+
+class Limits(NamedTuple):
+    """For the cells of some patches. Heights are above the ground."""
+
+    distance: Floats
+    floor: Floats
+    ceiling: Floats
+    steepened: Floats  # the rise per length where the edit's own edges force one; else 0
+
+    @classmethod
+    def of(
+        cls, edits: Solved, keys: Ints, ground: Floats, window: Window, scale: GroundScale
+    ) -> Limits:
+        """For ascending patches of a window."""
+        edit, profiles = patches.edit_of(keys), edits.profiles
+        rims = Rims(edits, keys, scale)
+        distance = rims.distances(keys)
+        floor = -side_slope(distance, per_patch(profiles.fill_run, keys))
+        ceiling = side_slope(distance, per_patch(profiles.cut_run, keys))
+        steepened = np.zeros(distance.shape, np.float32)
+        uneven = np.flatnonzero(edits.has_uneven_edge[edit])
+        if len(uneven):
+            floor[uneven], ceiling[uneven], steepened[uneven] = rims.envelopes(keys[uneven])
+        rise = edge_rise(edits, keys, patches.gather(ground, window, keys), scale)
+        return cls(distance, floor + rise, ceiling + rise, steepened)
+
+    def edge(self, edits: Solved, keys: Ints) -> Floats:
+        """The height of the edge that both slopes would have come from."""
+        fill_run, cut_run = (
+            per_patch(run, keys) for run in (edits.profiles.fill_run, edits.profiles.cut_run)
+        )
+        return (self.floor * fill_run + self.ceiling * cut_run) / (fill_run + cut_run)
+
+
+def per_patch(column: Floats, keys: Ints) -> Floats:
+    return column.astype(np.float32)[patches.edit_of(keys), None]
+
+
+class Rims:
+    """The rim edges that can shape the slopes in some patches."""
+
+    def __init__(self, edits: Solved, keys: Ints, scale: GroundScale) -> None:
+        self._profiles, rims, own = edits.profiles, edits.transitions.rim, edits.footprints
+        # A far edge can win by being higher or lower than the near ones.
+        spread = np.zeros(len(edits))
+        rows = distinct(patches.edit_of(keys))
+        for row in rows[edits.has_uneven_edge[rows]]:
+            spread[row] = np.ptp(rims[row][:, Z0])
+        slack = spread * np.maximum(self._profiles.cut_run, self._profiles.fill_run)
+        edges, self._edit = edges_for(
+            rims, keys, slack, own.cell_side, 1.2 * edits.placed.metric.long_side
+        )
+        self._frames = Frames.of(edges, scale)
+
+    def distances(self, keys: Ints) -> Floats:
+        return np.maximum(Nearest.at(self._frames, self._edit, keys).distances(), 0)
+
+    def envelopes(self, keys: Ints) -> tuple[Floats, Floats, Floats]:
+        """The floor and the ceiling above the edits' levels, and how steep they had to be.
+
+        Where two parts of a rim are too close for their difference in height, the floor is above
+        the ceiling. Both slopes are then steepened until they agree, which meets both parts.
+        """
+        floor, ceiling = self._steepened(keys, 1)
+        steepened, pending = np.zeros_like(floor), integers(len(keys))
+        low, high, previous = floor, ceiling, 1.0
+        for steepening in _STEEPENINGS:
+            in_conflict = (low > high).any(axis=1)
+            pending, low, high = pending[in_conflict], low[in_conflict], high[in_conflict]
+            if not len(pending):
+                break
+            next_low, next_high = self._steepened(keys[pending], steepening)
+            gap, is_open = low - high, low > high
+            closing = np.maximum(gap - (next_low - next_high), 1e-30)
+            share = np.minimum(np.where(is_open, gap, 0) / closing, 1)
+            agreed = (low + high + share * (next_low - low + next_high - high)) / 2
+            floor[pending] = np.where(is_open, agreed, floor[pending])
+            ceiling[pending] = np.where(is_open, agreed, ceiling[pending])
+            needed = np.where(gap > NOTICEABLE, previous + share * (steepening - previous), 0)
+            steepened[pending] = np.maximum(steepened[pending], needed)
+            low, high = np.where(is_open, next_low, 0), np.where(is_open, next_high, 0)
+            previous = steepening
+        longest = np.maximum(self._profiles.fill_run, self._profiles.cut_run)
+        return floor, ceiling, steepened / per_patch(longest, keys)
+
+    def _steepened(self, keys: Ints, steepening: float) -> tuple[Floats, Floats]:
+        def envelope(run: Floats) -> Floats:
+            lift, frames = run[self._edit], self._frames
+            frames = frames._replace(middle_z=frames.middle_z * lift, z_per_u=frames.z_per_u * lift)
+            return Nearest.at(frames, self._edit, keys, Aim.CONES).cones() / per_patch(run, keys)
+
+        # The gentler slope gives way first, which leaves nearly a plane between two edges.
+        fill_run, cut_run = self._profiles.fill_run, self._profiles.cut_run
+        longest = np.maximum(fill_run, cut_run) / steepening
+        return envelope(-np.minimum(fill_run, longest)), envelope(np.minimum(cut_run, longest))

@@ -1,0 +1,38 @@
+"""Every transition. Each is a profile: a height as a function of signed distance from the edge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...translation import tr
+
+
+@dataclass(frozen=True)
+class Transition:
+    """A blend, or else side slopes, which run to daylight by `side_slope`."""
+
+    label: str
+    # From the fraction of a blend's width that a cell is out, to the share of the old ground in it.
+    curve: Callable[[Any], Any] | None = None
+
+
+def side_slope(distance: Any, run: Any) -> Any:
+    """How far a side slope has risen or fallen from the edge. It is level inside."""
+    return distance.clip(0) / run
+
+
+def straight(fraction: Any) -> Any:
+    return fraction
+
+
+def rounded(fraction: Any) -> Any:
+    return (fraction * fraction * (3 - 2 * fraction)).clip(max=1)
+
+
+TRANSITIONS = {
+    "blend": Transition(tr("Straight blend"), straight),
+    "smooth": Transition(tr("Rounded blend"), rounded),
+    "slope": Transition(tr("Side slopes to daylight")),
+}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]  # single or double precision
 Ints = NDArray[np.int64]  # never numpy's default, which has 32 bits on Windows before numpy 2
+Boxes = Floats | Ints  # a row of left, top, right and bottom for each
 Bools = NDArray[np.bool_]
 Bits = NDArray[np.uint64]
 Texts = NDArray[np.str_]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, floored, integers
+from .arrays import Bools, Boxes, Floats, Ints, floored, integers
 
 # The side of the squares by which a preview is rewritten. Each is whole cells in every overview.
 SQUARE = 64
@@ -26,7 +26,7 @@ class Window(NamedTuple):
     bottom: int
 
     @classmethod
-    def around(cls, boxes: Floats) -> Window:
+    def around(cls, boxes: Boxes) -> Window:
         """The smallest window that holds every (left, top, right, bottom) row."""
         low, high = np.floor(boxes[:, :2].min(axis=0)), np.ceil(boxes[:, 2:].max(axis=0))
         return cls(int(low[0]), int(low[1]), int(high[0]), int(high[1]))
@@ -78,7 +78,7 @@ class Window(NamedTuple):
     def holds(self, other: Window) -> bool:
         return other.clipped(self) == other
 
-    def meets(self, boxes: Floats) -> Bools:
+    def meets(self, boxes: Boxes) -> Bools:
         """Which (left, top, right, bottom) rows reach into the window. NaN rows do not."""
         left, top, right, bottom = boxes.T
         return (left < self.right) & (right > self.left) & (top < self.bottom) & (bottom > self.top)

@@ -55,10 +55,8 @@ def network_slopes():
                 "TRANSITION": "slope",
             }
             time, cells = timed(1, **given), disturbed(**given)
-            print(
-                f"| {count:,} on {side}², {name} | {cells:,} | {time:.1f} s | {1e6 * time / cells:.1f} s |",
-                flush=True,
-            )
+            row = f"{count:,} on {side}², {name} | {cells:,} | {time:.1f} s"
+            print(f"| {row} | {1e6 * time / cells:.1f} s |", flush=True)
 
 
 def small_footprints():

@@ -79,7 +79,7 @@ def draped_network(path, ground, count=10_000, **columns):
     xy = network(count, len(ground))
     col, row = xy[:, [0, -1]].astype(int).T
     z = np.linspace(*ground[len(ground) - 1 - row, col].astype(float), 9).T
-    lines = shapely.linestrings(np.dstack([xy + (EAST, NORTH), z]))
+    lines = shapely.linestrings(np.dstack([xy + np.array([EAST, NORTH]), z]))
     return write_edits(path, lines, z=z.mean(axis=1).tolist(), **columns)
 
 

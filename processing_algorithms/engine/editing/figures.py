@@ -49,8 +49,9 @@ class Quantities:
         """By id."""
         pieces, ground, bank = self.plan.pieces, self.plan.ground, self.outcomes.bank
         has_level = pieces.placed.whose_target(lambda target: target.has_level) & pieces.is_applied
-        level = np.where(has_level, pieces.formation.level * ground.sign, None)
-        slope = np.where(bank > 0, 1 / np.maximum(bank * ground.z_factor, 1e-30), None)
+        nothing = np.full(len(pieces), None)
+        level = np.where(has_level, pieces.formation.level * ground.sign, nothing)
+        slope = np.where(bank > 0, 1 / np.maximum(bank * ground.z_factor, 1e-30), nothing)
         cut, fill, area = self.sums
         columns = level, cut, fill, fill - cut, area, *self.depths, slope
         figures = map(Figures, *(column[rows].tolist() for column in columns))

@@ -41,15 +41,8 @@ class Formation(Table):
     def level_at(cls, level: Floats) -> Formation:
         count = len(level)
         form, halo = np.zeros((2, count), np.int64)
-        return cls(
-            level,
-            form,
-            np.zeros((count, 4)),
-            np.full(count, None),
-            halo,
-            np.ones(count),
-            np.zeros(count),
-        )
+        tilt, detail = np.zeros((count, 4)), np.full(count, None)
+        return cls(level, form, tilt, detail, halo, np.ones(count), np.zeros(count))
 
     @classmethod
     def flat(cls, edits: Placed, level: Floats, ground: Ground) -> Formation:

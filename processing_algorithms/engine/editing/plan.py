@@ -75,7 +75,7 @@ class Plan:
             filtering = rows[(halo[rows] > 0) & (pass_index[rows] < last)]
             if not len(filtering):
                 break
-            last = pass_index[filtering].max()
+            last = int(pass_index[filtering].max())
             widest = int(halo[filtering[pass_index[filtering] == last]].max())
             wider = outer.padded(widest).clipped(self.ground.grid.window).aligned(patches.SIDE)
             outer = Window.around(np.array([outer, wider], float))

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints, floored, groups, integers
+from ..arrays import Boxes, Floats, Ints, floored, groups, integers
 from ..grid import Window
 from ..ground import Ground
 from ..work import Work
@@ -36,7 +36,7 @@ class Site:
     surface: OtherSurface | None = None  # the raster SURFACE
 
     def visit(
-        self, boxes: Floats, inspect: Callable[[Ints, Window], Result]
+        self, boxes: Boxes, inspect: Callable[[Ints, Window], Result]
     ) -> Iterator[tuple[Ints, Result]]:
         """For each window, the boxes that it serves and what `inspect` finds in it.
 
@@ -80,7 +80,7 @@ class Site:
         return edit[is_known], heights[is_known], (steps[1:] + steps[:-1])[is_known] / 2
 
 
-def windows_around(boxes: Floats, grid: Window, size: tuple[int, int]) -> list[tuple[Ints, Window]]:
+def windows_around(boxes: Boxes, grid: Window, size: tuple[int, int]) -> list[tuple[Ints, Window]]:
     """For each tile of a size that boxes meet: which do, and the blocks of it around them."""
     boxes = np.clip(np.nan_to_num(boxes), 0, grid[2:] * 2)
     low, high = floored(boxes[:, :2] / size), floored(np.ceil(boxes[:, 2:] / size))

@@ -50,12 +50,10 @@ def sampled(surfaces: Objects, which: Ints, x: Floats, y: Floats) -> Floats:
     for start in range(0, len(x), _POINTS_AT_ONCE):
         part = slice(start, start + _POINTS_AT_ONCE)
         used = np.flatnonzero(np.bincount(which[part], minlength=len(surfaces)))
-        kinds = [*map(type, surfaces[used])]
+        kinds: list[type[Surface]] = [*map(type, surfaces[used])]
         for kind in dict.fromkeys(kinds):
-            alike, place = (
-                used[[each is kind for each in kinds]],
-                np.full(len(surfaces), -1, np.int64),
-            )
+            alike = used[[each is kind for each in kinds]]
+            place = np.full(len(surfaces), -1, np.int64)
             place[alike] = integers(len(alike))
             own = place[which[part]]
             points = slice(None) if len(alike) == len(used) else np.flatnonzero(own >= 0)

@@ -23,7 +23,7 @@ class _Axis(NamedTuple):
     def at(cls, position: Floats) -> _Axis:
         node = floored(position)
         part, first = (position - node).ravel(), node[:, :1]
-        nodes = first + integers((node - first).max() + 2)
+        nodes = first + integers(int((node - first).max()) + 2)
         before = (node - first + integers(len(node))[:, None] * nodes.shape[1]).ravel()
         fade = part * part * part * (part * (6 * part - 15) + 10)
         weights = np.array([1 - fade, fade])

@@ -49,7 +49,7 @@ class Paths(NamedTuple):
         return cls(vertices, path.astype(np.int64), shape[path])
 
     def where(self, keep: Ints | Bools) -> Paths:
-        return Paths(*(column[keep] for column in self))
+        return Paths(self.vertices[keep], self.path[keep], self.shape[keep])
 
     def edges(self, radius: Floats) -> Objects:
         """An array of edges for each shape, given their radii. A point is an edge of no length."""

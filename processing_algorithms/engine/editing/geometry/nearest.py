@@ -52,7 +52,7 @@ class Nearest:
     @classmethod
     def at(cls, frames: Frames, edit: Ints, keys: Ints, aim: Aim = Aim.DISTANCE) -> Nearest:
         """Exactly these ascending patches. The edit of each must have an edge."""
-        blocks = patches.bounds_by_edit(keys, edit.max(initial=0) + 1) // SIDE
+        blocks = patches.bounds_by_edit(keys, int(edit.max(initial=0)) + 1) // SIDE
         return cls._found(Search(frames, edit, blocks, keys, aim))
 
     @classmethod
@@ -106,7 +106,7 @@ class Nearest:
         digits = 3 if counts.sum() > 4 * at_once else 1  # few are not worth sorting finely
         step = 1 << np.maximum(np.frexp(counts)[1].astype(np.int64) - digits, 0)
         if len(counts) * counts.max(initial=0) <= at_once:
-            step = counts.max(initial=1)
+            step[:] = counts.max(initial=1)
         for count, alike in groups(-(-counts // step) * step):
             size = max(at_once // count, 1)
             for start in range(0, len(alike), size):
@@ -122,7 +122,10 @@ def heights_along(
     if not len(x):
         return np.empty(0)
     edges, owner = flattened(per_edit)
-    frames, shift = Frames.of(edges, scale), -min(x.min(), y.min(), 0) // SIDE * SIDE + SIDE
+    frames, shift = (
+        Frames.of(edges, scale),
+        -min(float(x.min()), float(y.min()), 0) // SIDE * SIDE + SIDE,
+    )
     frames = frames._replace(middle_x=frames.middle_x + shift, middle_y=frames.middle_y + shift)
     x, y = x + shift, y + shift
     keys = patches.holding(edit, floored(x), floored(y))[0]

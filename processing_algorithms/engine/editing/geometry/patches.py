@@ -10,6 +10,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...arrays import Bits, Bools, Floats, Ints, integers, owners, ranges, runs
 from ...grid import Window
@@ -22,7 +23,7 @@ _INDEX_MASK = (1 << _INDEX_BITS) - 1
 NEXT_ROW = 1 << _INDEX_BITS
 
 
-def keys_of(edit: Ints | int, col: Ints, row: Ints) -> Ints:
+def keys_of(edit: Ints | int, col: Ints | int, row: Ints) -> Ints:
     return with_edit(np.multiply(row, NEXT_ROW, dtype=np.int64) | col, edit)
 
 
@@ -85,7 +86,7 @@ def centres_of(keys: Ints) -> tuple[Floats, Floats]:
     return col[:, None] * SIDE + across + 0.5, row[:, None] * SIDE + down + 0.5
 
 
-def gather(array: Floats, window: Window, keys: Ints) -> Floats:
+def gather(array: NDArray[Any], window: Window, keys: Ints) -> NDArray[Any]:
     """The patches' values from an array that covers a window of whole blocks."""
     values = _strips(array).take(_strip_indices(window, keys), mode="clip")
     return values.view(array.dtype).reshape(-1, CELLS)

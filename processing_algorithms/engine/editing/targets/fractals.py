@@ -61,17 +61,13 @@ class _Noise(Surface):
         col, row = (np.divmod(floored(v.clip(0, 1 << 24)), _NOISE_TILE) for v in (x, y))
         keys = patches.keys_of(which, col[0], row[0])
         tiles = distinct(keys)
-        noise, owner = (
-            np.empty((len(tiles), _NOISE_TILE, _NOISE_TILE), np.float32),
-            patches.edit_of(tiles),
-        )
+        noise = np.empty((len(tiles), _NOISE_TILE, _NOISE_TILE), np.float32)
+        owner = patches.edit_of(tiles)
         for _, alike in groups(kind[owner]):
             for start in range(0, len(alike), _TILES_AT_ONCE):
                 batch = alike[start : start + _TILES_AT_ONCE]
-                first, sizes = (
-                    surfaces[owner[batch[0]]],
-                    np.array([s.sizes for s in surfaces[owner[batch]]]),
-                )
+                first = surfaces[owner[batch[0]]]
+                sizes = np.array([each.sizes for each in surfaces[owner[batch]]])
                 across, down = (
                     place[:, None] * _NOISE_TILE + integers(_NOISE_TILE) + 0.5
                     for place in patches.place_of(tiles[batch])
@@ -115,9 +111,8 @@ class _Fill(Surface):
 
     @classmethod
     def each_at(cls, surfaces: Objects, which: Ints, x: Floats, y: Floats) -> Floats:
-        return _parts_at(surfaces, "membrane", which, x, y) + _parts_at(
-            surfaces, "noise", which, x, y
-        )
+        membrane, noise = (_parts_at(surfaces, part, which, x, y) for part in ("membrane", "noise"))
+        return membrane + noise
 
 
 def relief(edits: Placed, site: Site) -> Formation:
@@ -130,9 +125,8 @@ def relief(edits: Placed, site: Site) -> Formation:
     for place, (row, stretch) in enumerate(zip(rows, _stretches(edits[rows]), strict=True)):
         top = max(round(np.log2(max(half_widths[row], 1) / 1.5)), 1)
         sizes = 2.0 ** (_RELIEF_DECAY * integers(-top, 1))
-        mountains[place] = _Mountain(
-            domes[row], *(_Noise(site.seed + turn, sizes, stretch) for turn in (0, 1))
-        )
+        ridges, hills = (_Noise(site.seed + turn, sizes, stretch) for turn in (0, 1))
+        mountains[place] = _Mountain(domes[row], ridges, hills)
 
     footprints = edits.footprints[rows]
 
@@ -143,11 +137,8 @@ def relief(edits: Placed, site: Site) -> Formation:
             mountains[near], spans.edit.repeat(spans.lengths), *spans.centres()
         )
         starts = run_starts(counts)[counts > 0]
-        return (
-            near[counts > 0],
-            np.minimum.reduceat(shapes, starts),
-            np.maximum.reduceat(shapes, starts),
-        )
+        lows, highs = (fold.reduceat(shapes, starts) for fold in (np.minimum, np.maximum))
+        return near[counts > 0], lows, highs
 
     low, high = np.full(len(rows), np.inf), np.zeros(len(rows))
     for _, (near, lows, highs) in site.visit(footprints.bounds, extremes):
@@ -172,10 +163,8 @@ def fill(edits: Placed, site: Site) -> Formation:
             heights.reshape(-1)[Spans.of(one, window, ground.scale).cells()] = np.nan
             return heights
 
-        one, margin = (
-            edits.footprints[row : row + 1],
-            np.clip(2 * half_widths[row], SURROUNDINGS / 4, SURROUNDINGS),
-        )
+        one = edits.footprints[row : row + 1]
+        margin = np.clip(2 * half_widths[row], SURROUNDINGS / 4, SURROUNDINGS)
         around = Window.around(one.bounds).padded(int(margin)).clipped(ground.grid.window)
         return Roughness.measured(outside, around, site.work)
 
@@ -208,9 +197,8 @@ def _octave_sizes(measured: list[Roughness], stretches: list[Stretch], top: int)
     for own, each in zip(wanted, measured, strict=True):
         own[np.searchsorted(LAGS, each.lags), 0] = each.mean_squares
     response = np.array([_responses(stretch, levels) for stretch in stretches])
-    hurst = np.array([each.hurst if len(each.lags) > 1 else 0.8 for each in measured]).clip(
-        0.05, 1.5
-    )[:, None]
+    hurst = np.array([[each.hurst if len(each.lags) > 1 else 0.8] for each in measured])
+    hurst = hurst.clip(0.05, 1.5)
     variances = 4.0 ** (hurst * integers(levels))
     for _ in range(_MATCHING_ROUNDS):
         parts = response * variances[:, None]

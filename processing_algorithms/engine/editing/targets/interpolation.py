@@ -44,10 +44,8 @@ def _even_grades(edits: Placed, site: Site) -> Objects:
         was_sound, paths = ~is_lacking[paths.shape], Paths.of(lines)
         known, heights = heights[was_sound], np.empty(len(paths.path))
         is_sound = ~is_lacking[paths.shape]
-        heights[is_sound], heights[~is_sound] = (
-            known,
-            ground.sample(*paths.vertices[~is_sound, :2].T),
-        )
+        heights[is_sound] = known
+        heights[~is_sound] = ground.sample(*paths.vertices[~is_sound, :2].T)
 
     # From here on, only the paths that meet any ground.
     has_ground = np.bincount(paths.path, ~np.isnan(heights))[paths.path] > 0
@@ -58,10 +56,9 @@ def _even_grades(edits: Placed, site: Site) -> Objects:
         # Summed as integers, so that a line's chainage owes nothing to the lines before it.
         steps = np.round(steps * (np.diff(paths.path) == 0) * 2.0**20).astype(np.int64)
         chainage, vertex = np.append(0, np.cumsum(steps)), integers(len(x))
-        first = np.minimum.reduceat(np.where(np.isnan(heights), len(x), vertex), starts).repeat(
-            counts
-        )
-        last = np.maximum.reduceat(np.where(np.isnan(heights), 0, vertex), starts).repeat(counts)
+        is_void = np.isnan(heights)
+        first = np.minimum.reduceat(np.where(is_void, len(x), vertex), starts).repeat(counts)
+        last = np.maximum.reduceat(np.where(is_void, 0, vertex), starts).repeat(counts)
         along = (chainage - chainage[first]) / np.maximum(chainage[last] - chainage[first], 1)
         paths.vertices[:, 2] = heights[first] + along.clip(0, 1) * (heights[last] - heights[first])
     edges = paths.edges(edits.footprints.radius)

@@ -19,6 +19,7 @@ SHEETS_AT_ONCE = 1 << 14  # which their keys can tell apart
 _BITS, _LEVEL_BITS = 22, 5
 _OFFSET = 16  # so that blocks just off the grid have keys too
 NEXT_ROW = 1 << _BITS
+_TWO_BY_TWO = np.array([[0, 1], [NEXT_ROW, NEXT_ROW + 1]], np.int64)
 
 
 def block_keys(sheet: Ints, level: Ints | int, col: Ints, row: Ints) -> Ints:
@@ -81,10 +82,7 @@ class Sheet(Surface):
             return blocks
         # Its nodes come from the five by five above that start at node 2 * col - 1.
         left, top = 2 * col - 1, 2 * row - 1
-        around = block_keys(sheet, level + 1, left >> 2, top >> 2)[:, None, None] + [
-            [0, 1],
-            [NEXT_ROW, NEXT_ROW + 1],
-        ]
+        around = block_keys(sheet, level + 1, left >> 2, top >> 2)[:, None, None] + _TWO_BY_TWO
         wanted = distinct(around)
         above = self._blocks(wanted)[np.searchsorted(wanted, around)]
         above = above.transpose(1, 3, 2, 4, 0).reshape(2 * BLOCK, 2 * BLOCK, -1)

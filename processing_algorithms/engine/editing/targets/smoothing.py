@@ -24,7 +24,7 @@ def smooth(edits: Placed, site: Site) -> Formation:
     across = np.minimum(radius / metric.a, grid.width)
     down = np.minimum(radius / np.hypot(metric.b, metric.c), grid.height)
     filters = objects(
-        _Smoothing(*map(_Box.of, radii), grid) for radii in zip(across, down, strict=True)
+        _Smoothing(_Box.of(x), _Box.of(y), grid) for x, y in zip(across, down, strict=True)
     )
     halo = np.array([each.halo for each in filters], np.int64)
     return replace(Formation.shaped(Form.SURFACE, filters), halo=halo)

@@ -142,11 +142,8 @@ def _ranked(
         heights = np.concatenate([found for _, found in _inside(one, site, in_range)])
         return np.partition(heights, ranks)[ranks]
     tiles = np.array([found for _, found in _inside(one, site, histogram)])
-    counts, lows, highs = (
-        tiles[:, 0].sum(0).astype(np.int64),
-        tiles[:, 1].min(0),
-        tiles[:, 2].max(0),
-    )
+    counts = tiles[:, 0].sum(0).astype(np.int64)
+    lows, highs = tiles[:, 1].min(0), tiles[:, 2].max(0)
     below = run_starts(counts)
     return np.concatenate(
         [

@@ -80,7 +80,7 @@ class Blends(Table):
         fraction = buffers.distance / profiles.width.astype(np.float32)[edit, None]
         np.clip(fraction, LEAST_FRACTION, 1, out=fraction)
         for kind, transition in enumerate(TRANSITIONS.values()):
-            if transition.curve not in (None, straight):
+            if transition.curve and transition.curve is not straight:
                 curved = np.flatnonzero(profiles.kind[edit] == kind)
                 fraction[curved] = transition.curve(fraction[curved])
         weight = np.divide(1, fraction, out=fraction)

@@ -86,8 +86,8 @@ def _trace(edits: Solved, site: Site) -> Traced:
     fresh, least_stride = integers(len(seen)), 1
     while len(open_ends := flood(seen.keys, seen.breaking, seen.joined, fresh, grid)):
         open_keys = seen.keys[open_ends]
-        stride = 1.25 * seen.to_go[open_ends] / (SIDE * cell_side[patches.edit_of(open_keys)])
-        stride = np.ceil(stride).clip(least_stride, _LONGEST_STRIDE).astype(np.int64)
+        to_go = 1.25 * seen.to_go[open_ends] / (SIDE * cell_side[patches.edit_of(open_keys)])
+        stride = np.ceil(to_go).clip(least_stride, _LONGEST_STRIDE).astype(np.int64)
         wanted = surroundings(open_keys, stride, grid)
         seen = _Seen.stacked([seen, _look(edits, wanted[locate(seen.keys, wanted) < 0], site)])
         seen = seen[np.argsort(seen.keys, kind="stable")]

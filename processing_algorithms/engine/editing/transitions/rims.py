@@ -31,8 +31,8 @@ def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
     is_lone = (np.bincount(edit_of_piece) == 1) & (edits.footprints.radius == 0) & ~is_plane
     outlines[is_lone] = edits.footprints[is_lone].polygons(ground.scale)
     rest = np.flatnonzero(~(is_plane | is_lone)[edit_of_piece])
-    for edit, members in groups(edit_of_piece[rest]):
-        outlines[edit] = _outline(pieces.footprints[rest[members]], ground.scale)
+    for row, members in groups(edit_of_piece[rest]):
+        outlines[row] = _outline(pieces.footprints[rest[members]], ground.scale)
     outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window)
 
     paths = Paths.of(outlines)

@@ -38,6 +38,33 @@ def test_a_tilted_target_falls_toward_its_aspect_and_blends_from_the_nearest_edg
     )
 
 
+@given(st.integers(0, 999), st.sampled_from([(1, 1), (1, 2)]))
+def test_best_fit_is_the_least_squares_plane_of_the_cells_with_data(seed, cell):
+    random, (x, y) = np.random.default_rng(seed), centres(X.shape, cell)
+    ground = np.where(random.random(X.shape) < 0.1, np.nan, hills(X.shape, seed, float))
+    shape = star(random, *random.uniform(10, 110, 2), 45, 14)
+    result = edited(ground, [shape], cell, target="best_fit", height=2, width=0)
+    inside = shapely.contains_xy(shape, x, y) & ~np.isnan(ground)
+    terms = np.column_stack([np.ones(inside.sum()), x[inside], y[inside]])
+    plane = terms @ np.linalg.lstsq(terms, ground[inside], rcond=None)[0]
+    np.testing.assert_allclose(result[inside], plane + 2, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        BLOB,
+        shapely.box(20, 30, 90, 31),
+        shapely.box(20, 30, 21, 31),
+        shapely.LineString([(20, 30), (90, 70)]),
+    ],
+    ids=["area", "one row", "one cell", "line"],
+)
+def test_best_fit_leaves_a_plane_as_it_is(shape):
+    result = edited(PLANE, [shape], target="best_fit", footprint_width=3, width=0)
+    np.testing.assert_allclose(result, PLANE, atol=1e-6)
+
+
 def test_a_lake_takes_its_lowest_rim_and_keeps_its_islands():
     lake = shapely.box(20, 20, 120, 100) - shapely.box(50, 40, 90, 80)
     result = edited(PLANE, [lake], target="rim_min", height=-1, width=0)

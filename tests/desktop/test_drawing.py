@@ -215,6 +215,7 @@ def test_the_preview_equals_the_export_after_any_sequence_of_changes(user, dem, 
         "interpolate",
         "smooth",
         "rim_min",
+        "best_fit",
         "fractal_relief",
     ]
 

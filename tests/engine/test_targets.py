@@ -65,6 +65,19 @@ def test_best_fit_leaves_a_plane_as_it_is(shape):
     np.testing.assert_allclose(result, PLANE, atol=1e-6)
 
 
+@given(st.integers(0, 999), st.sampled_from([(1, 1), (1, 3)]))
+def test_rim_median_has_half_the_outline_above_it_however_the_vertices_are_spaced(seed, cell):
+    shape = star(np.random.default_rng(seed), 70, 60, 45, 5)
+    dense = shapely.segmentize(shapely.clip_by_rect(shape, 0, 0, 70, 120), 0.02) | shape
+    x, y = centres(X.shape, cell)
+    plan = plan_of(0.1 * x - 0.04 * y, [dense], cell, target="rim_median", height=1)
+    points = shapely.line_interpolate_point(
+        shape.exterior, np.linspace(0, 1, 9999), normalized=True
+    )
+    expected = np.median(shapely.get_coordinates(points) @ [0.1, -0.04]) + 1
+    assert figures_of(plan)[0].level == pytest.approx(expected, abs=0.03)
+
+
 def test_a_lake_takes_its_lowest_rim_and_keeps_its_islands():
     lake = shapely.box(20, 20, 120, 100) - shapely.box(50, 40, 90, 80)
     result = edited(PLANE, [lake], target="rim_min", height=-1, width=0)

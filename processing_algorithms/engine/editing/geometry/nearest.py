@@ -74,10 +74,15 @@ class Nearest:
             result[members] = pairs.cones().T
         return result
 
-    def distances_and_heights(self, dtype: Any) -> tuple[Floats, Floats]:
+    def distances_and_heights(
+        self, dtype: Any, reach: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """Given each edit's reach, the heights past it are rough."""
         distances, heights = (np.empty((len(self.keys), CELLS), t) for t in (np.float32, dtype))
         for members, _, pairs in self._batches():
-            distances[members], heights[members] = (v.T for v in pairs.distances_and_heights(dtype))
+            limit = np.inf if reach is None else reach[patches.edit_of(self.keys[members])]
+            found = pairs.distances_and_heights(dtype, limit)
+            distances[members], heights[members] = (values.T for values in found)
         return distances, heights
 
     def nearest_edges(self) -> Ints:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, integers
 from .edges import Frames
 from .patches import SIDE
 
@@ -50,14 +50,16 @@ class Pairs:
         along -= foot
         return _least(np.sqrt(along * along + across * across) + self._heights(foot, origin))
 
-    def distances_and_heights(self, dtype: Any) -> tuple[Floats, Floats]:
+    def distances_and_heights(
+        self, dtype: Any, reach: Floats | float = np.inf
+    ) -> tuple[Floats, Floats]:
         """The height is that of the nearest point, but without its jumps.
 
         Inside a bend, two parts of an edge are equally near and differ in height. So a rival edge
         draws the height toward its own, with a weight that falls from 1 where it is as near to 0
         at `RIVAL_RANGE`, and the strongest draws up and down balance. An edge only draws by what
         the grades nearby cannot explain, so the next edge along a line never does, and it makes
-        no difference where a line is split.
+        no difference where a line is split. Past `reach` from the footprint, heights are rough.
         """
         middle, half_length = self._part_abreast()
         beyond, distance = self._along(middle), self._across()
@@ -81,10 +83,14 @@ class Pairs:
         explained = np.maximum((weight * grade).max(axis=1)[:, None], grade)
         explained *= detour
         heights -= height[:, None]
-        cell, place = np.nonzero(((np.abs(heights) > explained) & (weight > 0)).any(axis=1))
-        drawn = (values[cell, :, place].T.copy() for values in (heights, explained, weight))
-        height[cell, place] += _balanced(*drawn)
-        return _least(self._from_footprint(distance)), height
+        distance = _least(self._from_footprint(distance))
+        is_drawn = ((np.abs(heights) > explained) & (weight > 0)).any(axis=1)
+        drawn = np.flatnonzero(is_drawn & (distance < reach))
+        count, places = heights.shape[1:]
+        rivals = drawn + drawn // places * (count - 1) * places + integers(count)[:, None] * places
+        draws = (values.take(rivals, mode="clip") for values in (heights, explained, weight))
+        height.reshape(-1)[drawn] += _balanced(*draws)
+        return distance, height
 
     def _squared_distances(self) -> Floats:
         middle, half_length = self._part_abreast()

@@ -95,6 +95,13 @@ class Search:
         skew = u_per_x * u_per_y + v_per_x * v_per_y
         return np.sqrt(u_per_x**2 + u_per_y**2 + v_per_x**2 + v_per_y**2 + 2 * np.abs(skew))
 
+    @cached_property
+    def _widest(self) -> Floats:
+        """The greatest radius of each edit."""
+        widest = np.zeros(len(self.boxes))
+        np.maximum.at(widest, self.edit, self.frames.radius)
+        return widest
+
     def _needed(self, squares: Squares, level: int) -> Squares:
         if not isinstance(self.wanted, Band):
             wanted = distinct(patches.coarsened(self.wanted, level))
@@ -129,22 +136,35 @@ class Search:
         ties = np.flatnonzero(excess == 0)
         winner[square[ties]] = ties
 
-        half_side = (side - 1) / 2
+        # Outside a band, heights are asked for anywhere in the square, not only at cells' centres.
+        is_anywhere = self.aim is Aim.HEIGHTS and not isinstance(self.wanted, Band)
+        half_side = (side if is_anywhere else side - 1) / 2
         radius = half_side * self._diagonals.take(squares.edges.take(winner))
         gradient_x = (u * frames.u_per_x + v * frames.v_per_x) / distance
         gradient_y = (u * frames.u_per_y + v * frames.v_per_y) / distance
-        divergence = np.abs(gradient_x - gradient_x[winner][square])
-        divergence += np.abs(gradient_y - gradient_y[winner][square])
         bulge = radius * np.minimum(radius / (2 * distance[winner]), 2)
         # Near ties all stay, so that single precision picks the same one in any tiling.
         bulge += 1e-4 * radius + 1e-5 * np.abs(best)
-        keep = excess <= half_side * divergence + bulge[square]
+
+        def may_come_within(times: int, shortfall: Floats) -> Bools:
+            """Of so many times the winner's value, given how far from that it is at the centre."""
+            divergence = np.abs(gradient_x - (times * gradient_x[winner])[square])
+            divergence += np.abs(gradient_y - (times * gradient_y[winner])[square])
+            return shortfall <= half_side * divergence + (times * bulge)[square]
+
         radius *= 1.05  # other edges may have a slightly different ground scale
-        keep &= excess <= (2 * radius + 1e-5 * np.abs(best))[square]
+        keep = excess <= (2 * radius + 1e-5 * np.abs(best))[square]
+        keep &= may_come_within(1, excess)
         if self.aim is Aim.HEIGHTS:
-            # Any point of the square may be asked for, not only its cells' centres.
-            farthest = distance[winner] + 1.1 * radius
-            keep |= distance <= (RIVAL_RANGE * farthest + 1.1 * radius)[square]
+            farthest = distance[winner] + radius
+            if isinstance(self.wanted, Band):
+                reach = self.wanted.reach[patches.edit_of(squares.keys)]
+                np.minimum(
+                    farthest, reach + self._widest[patches.edit_of(squares.keys)], out=farthest
+                )
+            is_rival = distance <= (RIVAL_RANGE * farthest + radius)[square]
+            shortfall = distance - RIVAL_RANGE * distance[winner][square]
+            keep |= is_rival & may_come_within(RIVAL_RANGE, shortfall)
 
         if isinstance(self.wanted, Band):
             footprints, reach, is_hollow = self.wanted

@@ -48,7 +48,7 @@ class Buffers(Table):
             return cls(level.keys, level.distances(), np.empty((len(level.keys), 0), dtype))
         rims = np.where(is_graded, edits.formation.detail, edits.transitions.rim)
         uneven = search(rims, is_uneven, Aim.HEIGHTS, RIVAL_RANGE)
-        buffers = cls(uneven.keys, *uneven.distances_and_heights(dtype))
+        buffers = cls(uneven.keys, *uneven.distances_and_heights(dtype, width))
         if len(level.keys):
             no_relief = np.zeros((len(level.keys), patches.CELLS), dtype)
             buffers = cls.stacked([buffers, cls(level.keys, level.distances(), no_relief)])

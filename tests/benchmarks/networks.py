@@ -44,7 +44,7 @@ def networks():
 def network_slopes():
     print("| Lines as `vertex_z`, with side slopes | Cells changed | Time | Per million cells |")
     for name, share in (("gentle", 25), ("steep", 4)):
-        for count, side in ((100, 820), (1000, 2590), (10_000, 8192)):
+        for count, side in ((250, 1295), (1000, 2590), (4000, 5180)):
             dem = terrain("dem.tif", side, side / share * (8192 / side) ** 0.2)
             lines = draped_network(f"{name}{count}.gpkg", read_dem(dem), count)
             given = {

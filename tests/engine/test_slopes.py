@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from support.arrays import centres, edited, figures_of, heights_of, hills, plan_of, steepest_step
 from support.shapes import shape_of
+from terrain_smith.processing_algorithms.engine.editing.geometry import search
 from terrain_smith.processing_algorithms.engine.editing.solved import Status
 
 SLOPE = {"transition": "slope"}
@@ -113,3 +114,16 @@ def test_a_footprint_off_the_raster_still_has_its_slope():
     np.testing.assert_allclose(
         result[20], np.maximum(10 - (12.5 + np.arange(60)) / 3, 0), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bundling_edges_in_the_search_changes_no_height(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    vertices = random.uniform((10, 10, 92), (190, 150, 108), (7, 3))
+    shapes = [shapely.LineString(vertices), shapely.Point(100, 80).buffer(30, 200)]
+    results = []
+    for many in (0, np.inf):
+        monkeypatch.setattr(search, "_MANY_EDGES", many)
+        settings = {"target": ["vertex_z", "best_fit"], "height": [0, 6], "footprint_width": 7}
+        results.append(edited(hills((160, 200), seed), shapes, transition="slope", **settings))
+    assert np.array_equal(*results)

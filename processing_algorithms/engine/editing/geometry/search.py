@@ -6,7 +6,7 @@ cells, and all (square, edge) pairs of all edits travel together in flat arrays.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -15,12 +15,14 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints, distinct, locate, owners, ranges, run_starts
 from . import patches
+from .bundles import Bundles
 from .edges import Frames
 from .pairs import PAIRS_AT_ONCE, RIVAL_RANGE, lean
 from .patches import SIDE
 from .spans import Spans
 
-_FEW_EDGES = 8
+_FEW_EDGES, _MANY_EDGES = 8, 2048
+_BUNDLES_ACROSS = 6  # a square smaller than this many times their slack needs the edges themselves
 
 
 class Aim(Enum):
@@ -49,6 +51,11 @@ class Squares(NamedTuple):
             return self
         return Squares(self.keys[keep], self.counts[keep], self.edges[keep.repeat(self.counts)])
 
+    def unbundled(self, bundles: Bundles) -> Squares:
+        members = bundles.counts[self.edges]
+        counts = np.bincount(owners(self.counts), members, len(self.keys)).astype(np.int64)
+        return Squares(self.keys, counts, ranges(bundles.firsts[self.edges], members))
+
     def quartered(self) -> Squares:
         col, row = patches.place_of(self.keys)
         first = patches.keys_of(patches.edit_of(self.keys), 2 * col, 2 * row)
@@ -64,9 +71,28 @@ class Search:
     boxes: Ints  # of each edit, in blocks
     wanted: Band | Ints
     aim: Aim
+    slack: Floats | None = None  # if the edges stand in for bundles
 
     def run(self) -> Squares:
-        edge_counts = np.bincount(self.edit, minlength=len(self.boxes))
+        roots = self._roots()
+        squares, top = Squares(*np.empty((3, 0), np.int64)), int(roots.max(initial=-1))
+        if len(self.edit) > _MANY_EDGES and not isinstance(self.wanted, Band):
+            bundles = Bundles.of(self.frames, self.edit)
+            in_cells = np.median(bundles.slack / self._diagonals[bundles.stand_ins])
+            last = int(np.log2(max(_BUNDLES_ACROSS * in_cells / SIDE, 1))) + 1
+            frames, edit = self.frames.take(bundles.stand_ins), self.edit[bundles.stand_ins]
+            coarse = replace(self, frames=frames, edit=edit, slack=bundles.slack)
+            squares = coarse._descend(squares, roots, range(top, last - 1, -1)).unbundled(bundles)
+            top = min(top, last - 1)
+        return self._descend(squares, roots, range(top, -1, -1))
+
+    @cached_property
+    def _edge_counts(self) -> Ints:
+        return np.bincount(self.edit, minlength=len(self.boxes))
+
+    def _roots(self) -> Ints:
+        """The level at which each edit starts; -1 if it never does."""
+        edge_counts = self._edge_counts
         width, height = (self.boxes[:, 2:] - self.boxes[:, :2]).T
         # With few edges there is little to discard, so such edits start further down the tree.
         # So do all when there are few pairs, as each level costs a fixed time.
@@ -75,8 +101,11 @@ class Search:
         extent = np.maximum(np.sqrt(width * height), np.maximum(width, height) / 4)
         roots = np.ceil(np.log2(np.maximum(extent / squares_across, 1))).astype(np.int64)
         roots[edge_counts * width * height == 0] = -1
-        squares = Squares(*np.empty((3, 0), np.int64))
-        for level in range(roots.max(initial=-1), -1, -1):
+        return roots
+
+    def _descend(self, squares: Squares, roots: Ints, levels: range) -> Squares:
+        edge_counts = self._edge_counts
+        for level in levels:
             edits = np.flatnonzero(roots == level)
             low, high = self.boxes[edits, :2] >> level, -(-self.boxes[edits, 2:] >> level)
             keys = patches.keys_in(edits, *low.T, *high.T)
@@ -135,6 +164,8 @@ class Search:
         winner = np.empty(len(col), np.int64)
         ties = np.flatnonzero(excess == 0)
         winner[square[ties]] = ties
+        slack = 0 if self.slack is None else self.slack.take(squares.edges)
+        excess -= slack
 
         # Outside a band, heights are asked for anywhere in the square, not only at cells' centres.
         is_anywhere = self.aim is Aim.HEIGHTS and not isinstance(self.wanted, Band)
@@ -162,8 +193,8 @@ class Search:
                 np.minimum(
                     farthest, reach + self._widest[patches.edit_of(squares.keys)], out=farthest
                 )
-            is_rival = distance <= (RIVAL_RANGE * farthest + radius)[square]
-            shortfall = distance - RIVAL_RANGE * distance[winner][square]
+            is_rival = distance - slack <= (RIVAL_RANGE * farthest + radius)[square]
+            shortfall = distance - slack - RIVAL_RANGE * distance[winner][square]
             keep |= is_rival & may_come_within(RIVAL_RANGE, shortfall)
 
         if isinstance(self.wanted, Band):

@@ -134,7 +134,7 @@ class _Lattice:
         links = sparse.csc_matrix((weight, (own, to_free)), (count, count))
         _, part = connected_components(links, directed=False)
         is_adrift = ~np.isin(part, part[held])
-        system = (sparse.diags(diagonal + is_adrift, format="csc") - links).tocsc()
+        system = (sparse.diags(diagonal + is_adrift, format="csc", dtype=float) - links).tocsc()
         heights = self._solved_in_turn(
             system, forces, np.bincount(free >> 48, minlength=self._count)
         )

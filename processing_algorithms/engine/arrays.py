@@ -61,6 +61,13 @@ def distinct(keys: Ints) -> Ints:
     return ordered[runs(ordered)[0]]
 
 
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """The distinct keys, and each key's place among them. It is quickest where they run."""
+    starts, counts = runs(keys)
+    found = distinct(keys[starts])
+    return found, np.searchsorted(found, keys[starts]).repeat(counts)
+
+
 def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
     """Each distinct key, in ascending order, with the ascending positions that hold it."""
     order = np.argsort(keys, kind="stable")

@@ -7,7 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TypeVar
 
@@ -21,6 +22,15 @@ Result = TypeVar("Result")
 # More threads than this only queue for the interpreter lock, and each holds a tile in memory.
 THREADS = min(os.cpu_count() or 1, 4)
 _HEEDING_TIME = 0.05  # in seconds
+
+
+_current: ContextVar[Work | None] = ContextVar("work", default=None)
+
+
+def heed_cancel() -> None:
+    """For long loops deep inside an item of `Work.each`, or a call of `Work.apart`."""
+    if work := _current.get():
+        work.check()
 
 
 @cache
@@ -39,9 +49,12 @@ class Work:
     report: Callable[[float], None] = lambda fraction: None
     is_cancelled: Callable[[], bool] = lambda: False
     threads: int = THREADS
+    # Once it is set, an abandoned thread no longer asks the caller, who may be gone.
+    _stopped: threading.Event = field(default_factory=threading.Event)
 
     def check(self) -> None:
-        if self.is_cancelled():
+        if self._stopped.is_set() or self.is_cancelled():
+            self._stopped.set()
             raise CancelledError
 
     def part(self, start: float, end: float) -> Work:
@@ -56,7 +69,7 @@ class Work:
 
         def checked(item: Item) -> Result:
             self.check()
-            return compute(item)
+            return self._heeding(compute, item)
 
         is_parallel = self.threads > 1 and len(items) > 1
         results = self._on_threads(checked, items) if is_parallel else map(checked, items)
@@ -73,7 +86,7 @@ class Work:
 
         def run() -> None:
             try:
-                outcome.set_result(compute())
+                outcome.set_result(self._heeding(compute))
             except BaseException as error:
                 outcome.set_exception(error)
 
@@ -81,6 +94,13 @@ class Work:
         while not wait([outcome], _HEEDING_TIME).done:
             self.check()
         return outcome.result()
+
+    def _heeding(self, compute: Callable[..., Result], *arguments: object) -> Result:
+        before = _current.set(self)
+        try:
+            return compute(*arguments)
+        finally:
+            _current.reset(before)
 
     def _on_threads(
         self, compute: Callable[[Item], Result], items: Sequence[Item]

@@ -100,9 +100,7 @@ def apply_pass(
 def bearing_on(window: Window, pieces: Solved, is_eligible: Bools | bool = True) -> Ints:
     """The rows that reach into a window, and their neighbours."""
     is_near = window.meets(pieces.reach) & is_eligible
-    if named := [ids for ids in pieces.transitions.neighbours[is_near] if ids is not None]:
-        is_near |= np.isin(pieces.id, np.concatenate(named))
-    return np.flatnonzero(is_near)
+    return np.flatnonzero(is_near | pieces.neighbours_of(is_near))
 
 
 def parts(pieces: Solved, window: Window, least_cost: int) -> Iterator[tuple[Solved, Window]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,8 @@ class _Revision:
     def __init__(self, old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> None:
         self._work, site = work, Site(old.ground, work.quiet(), old.seed, old.surface)
         is_gone = np.isin(old.pieces.id, np.append(edits.id, np.array(removed, np.int64)))
-        both = Solved.stacked([old.pieces, Solved.alone(Placed.of(edits, site))])
+        placed = work.apart(partial(Placed.of, edits, site))
+        both = Solved.stacked([old.pieces, Solved.alone(placed)])
         order = sequence(both.id, both.placed.edits.order)
         order = order[~np.append(is_gone, np.zeros(len(edits), bool))[order]]
         self._pieces = pieces = both[order]
@@ -58,9 +60,8 @@ class _Revision:
 
         kept = old.contacts.among(~is_gone)
         kept = Contacts(row_of[kept.earlier], row_of[kept.later], kept.relation)
-        contacts = Contacts.stacked(
-            [kept, Contacts.of(pieces.placed, np.flatnonzero(is_new), site)]
-        )
+        found = work.apart(partial(Contacts.of, pieces.placed, np.flatnonzero(is_new), site))
+        contacts = Contacts.stacked([kept, found])
         self.plan = replace(old, pieces=pieces, contacts=contacts)
 
         self.boxes: list[Floats] = [np.empty((0, 4))]
@@ -114,7 +115,7 @@ class _Revision:
                 left = (self._is_stale.sum() - np.array([0, len(rows)], float)) / total
                 work = self._work.part(*(1 - left).clip(0, 1))
                 site = Site(ground.under(current), work.quiet(), self.plan.seed, self.plan.surface)
-                self._settle(rows, solve(pieces[rows], site))
+                self._settle(rows, work.apart(partial(solve, pieces[rows], site)))
                 work.report(1)
             if len(rows := self._whole_edits(self._needs_neighbours & is_in_pass)):
                 self._find_neighbours(rows, is_in_pass)

@@ -89,7 +89,7 @@ def windows_around(boxes: Boxes, grid: Window, size: tuple[int, int]) -> list[tu
     found = []
     for _, members in groups(patches.block_of(keys)):
         rows = patches.edit_of(keys[members])
-        corner = np.array(patches.place_of(keys[members[0]])) * size
+        corner = np.array(patches.place_of(keys[members[0]]), np.int64) * size
         tile = Window(*corner.tolist(), *(corner + size).tolist())
         found.append((rows, Window.around(boxes[rows]).clipped(tile).aligned(patches.SIDE)))
     return found

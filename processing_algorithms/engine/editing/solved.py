@@ -7,7 +7,19 @@ from enum import IntFlag
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Objects, Table, groups, integers, owners, runs
+from ..arrays import (
+    Bools,
+    Boxes,
+    Floats,
+    Ints,
+    Objects,
+    Rows,
+    Table,
+    groups,
+    integers,
+    owners,
+    runs,
+)
 from ..grid import Window
 from .formation import Form, Formation
 from .geometry.boxes import enclosing
@@ -114,16 +126,25 @@ class Solved(Table):
         edits.reach[:] = enclosing(self.reach, starts)
         return edits, owners(counts)
 
-    def over(self, window: Window, read: Reader) -> Solved:
-        """With the surfaces that depend on the ground of the moment worked out for a window."""
+    def neighbours_of(self, rows: Rows) -> Bools:
+        """Which pieces any of these name as a neighbour."""
+        named = [ids for ids in self.transitions.neighbours[rows] if ids is not None]
+        return np.isin(self.id, np.concatenate(named)) if named else np.zeros(len(self), bool)
+
+    def over(self, window: Window, read: Reader, boxes: Boxes | None = None) -> Solved:
+        """With the surfaces that depend on the ground of the moment worked out for a window.
+
+        That is within a box for each piece, by default its reach.
+        """
         rows = np.flatnonzero(self.formation.halo)
         if not len(rows):
             return self
-        detail = self.formation.detail.copy()
+        detail, is_named = self.formation.detail.copy(), self.neighbours_of(slice(None))
         for _, members in groups(self.stacking.edit[rows]):
             pieces = rows[members]
+            area = Window.around((self.reach if boxes is None else boxes)[pieces]).clipped(window)
             # Side slopes may be looked at from a neighbour's, well beyond their own reach.
-            is_local = not self.profiles.has_slopes[pieces[0]]
-            area = Window.around(self.reach[pieces]).clipped(window) if is_local else window
+            if is_named[pieces].any():
+                area = window
             detail[pieces] = detail[pieces[0]].over(area, read)
         return replace(self, formation=replace(self.formation, detail=detail))

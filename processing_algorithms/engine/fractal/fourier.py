@@ -80,9 +80,12 @@ def fourier(seed: int, hurst: float, size: Window, work: Work) -> Field:
     spectrum[0, 0] = 0
     # The inverse transform keeps only half the power of the first column, which has no mirror.
     spectrum[:, 0] *= np.float32(2**0.5)
-    spectrum = fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True, workers=work.threads)
-    work.check()
-    heights = fft.irfft(spectrum[: size.height], width, norm="forward", workers=work.threads)
+
+    def transform() -> Floats:
+        rows = fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True, workers=work.threads)
+        return fft.irfft(rows[: size.height], width, norm="forward", workers=work.threads)
+
+    heights = work.apart(transform)
     # Waves too long for the transform show as a tilt, with the variance of their slopes.
     lowest = 0.5 / max(width, height)
     variance = 4 * np.pi**3 * width * height * lowest ** (2 - 2 * hurst) / max(1 - hurst, 0.25)

@@ -23,6 +23,7 @@ _NOISE_REACH = 8
 _LONGEST_WAVE = 10  # the source itself has the longer ones
 _NEIGHBOURHOOD = 1.5  # the standard deviation of the area over which roughness is judged
 _HALO = 18
+_NEIGHBOURS = np.array([[-1, -1, -1, 0, 0, 1, 1, 1], [-1, 0, 1, -1, 1, -1, 0, 1]], np.int64)
 
 
 class Refinement:
@@ -166,9 +167,7 @@ def _extended(heights: Floats) -> Floats:
         if not len(rows):
             break
         padded = np.pad(heights, 2, constant_values=np.nan)
-        down, across = np.array([[-1, -1, -1, 0, 0, 1, 1, 1], [-1, 0, 1, -1, 1, -1, 0, 1]])[
-            ..., None
-        ]
+        down, across = _NEIGHBOURS[..., None]
         near, far = (padded[rows + 2 + n * down, cols + 2 + n * across] for n in (1, 2))
         onward = 2 * near - far if ring < 4 else near
         has_slope = ~np.isnan(onward).all(axis=0)

@@ -6,6 +6,7 @@ cells, and all (square, edge) pairs of all edits travel together in flat arrays.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -13,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints, distinct, locate, owners, ranges, run_starts
+from ...arrays import Bools, Floats, Ints, distinct, locate, owners, ranges, run_starts, runs
+from ...work import heed_cancel
 from . import patches
 from .bundles import Bundles
 from .edges import Frames
@@ -22,6 +24,7 @@ from .patches import SIDE
 from .spans import Spans
 
 _FEW_EDGES, _MANY_EDGES = 8, 2048
+_CANDIDATES_AT_ONCE = 1 << 16
 _BUNDLES_ACROSS = 6  # a square smaller than this many times their slack needs the edges themselves
 
 
@@ -50,6 +53,13 @@ class Squares(NamedTuple):
         if keep.all():
             return self
         return Squares(self.keys[keep], self.counts[keep], self.edges[keep.repeat(self.counts)])
+
+    def batches(self) -> Iterator[Squares]:
+        starts = np.append(run_starts(self.counts), len(self.edges))
+        for first, count in zip(*runs(starts[:-1] // _CANDIDATES_AT_ONCE), strict=True):
+            heed_cancel()
+            some, edges = slice(first, first + count), slice(starts[first], starts[first + count])
+            yield Squares(self.keys[some], self.counts[some], self.edges[edges])
 
     def unbundled(self, bundles: Bundles) -> Squares:
         members = bundles.counts[self.edges]
@@ -97,7 +107,7 @@ class Search:
         # With few edges there is little to discard, so such edits start further down the tree.
         # So do all when there are few pairs, as each level costs a fixed time.
         affordable = np.sqrt(2 * PAIRS_AT_ONCE / max(len(self.edit), 1))
-        squares_across = np.maximum(np.where(edge_counts <= _FEW_EDGES, 8, 2), affordable)
+        squares_across = np.maximum(np.where(edge_counts <= _FEW_EDGES, 8.0, 2.0), affordable)
         extent = np.maximum(np.sqrt(width * height), np.maximum(width, height) / 4)
         roots = np.ceil(np.log2(np.maximum(extent / squares_across, 1))).astype(np.int64)
         roots[edge_counts * width * height == 0] = -1
@@ -114,7 +124,8 @@ class Search:
             joined = zip(squares.quartered(), (keys, counts, edges), strict=True)
             squares = self._needed(Squares(*map(np.concatenate, joined)), level)
             if len(squares.keys):
-                squares = self._pruned(squares, level)
+                kept = (self._pruned(batch, level) for batch in squares.batches())
+                squares = Squares(*map(np.concatenate, zip(*kept, strict=True)))
         return squares
 
     @cached_property
@@ -190,12 +201,18 @@ class Search:
             farthest = distance[winner] + radius
             if isinstance(self.wanted, Band):
                 reach = self.wanted.reach[patches.edit_of(squares.keys)]
-                np.minimum(
-                    farthest, reach + self._widest[patches.edit_of(squares.keys)], out=farthest
-                )
+                farthest = np.minimum(farthest, reach + self._widest[patches.edit_of(squares.keys)])
             is_rival = distance - slack <= (RIVAL_RANGE * farthest + radius)[square]
             shortfall = distance - slack - RIVAL_RANGE * distance[winner][square]
-            keep |= is_rival & may_come_within(RIVAL_RANGE, shortfall)
+            is_rival &= may_come_within(RIVAL_RANGE, shortfall)
+            if (
+                self.slack is None
+            ):  # edges that are all at one height, as a shore is, need no rivals
+                differs = (frames.middle_z != frames.middle_z[winner][square]) | (
+                    frames.z_per_u != 0
+                )
+                is_rival &= (np.bincount(square, differs & (is_rival | keep)) > 0)[square]
+            keep |= is_rival
 
         if isinstance(self.wanted, Band):
             footprints, reach, is_hollow = self.wanted

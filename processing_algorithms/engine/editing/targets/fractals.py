@@ -12,10 +12,10 @@ from ...arrays import (
     Floats,
     Ints,
     Objects,
-    distinct,
     floored,
     groups,
     integers,
+    numbered,
     objects,
     run_starts,
 )
@@ -59,8 +59,7 @@ class _Noise(Surface):
         )
         # Beyond the grid no height is needed, and a key could not say where.
         col, row = (np.divmod(floored(v.clip(0, 1 << 24)), _NOISE_TILE) for v in (x, y))
-        keys = patches.keys_of(which, col[0], row[0])
-        tiles = distinct(keys)
+        tiles, tile = numbered(patches.keys_of(which, col[0], row[0]))
         noise = np.empty((len(tiles), _NOISE_TILE, _NOISE_TILE), np.float32)
         owner = patches.edit_of(tiles)
         for _, alike in groups(kind[owner]):
@@ -73,7 +72,7 @@ class _Noise(Surface):
                     for place in patches.place_of(tiles[batch])
                 )
                 noise[batch] = octaves_in(first.seed, sizes, first.stretch, across, down)
-        return noise[np.searchsorted(tiles, keys), row[1], col[1]]
+        return noise.take((tile * _NOISE_TILE + row[1]) * _NOISE_TILE + col[1])
 
 
 @dataclass(frozen=True, eq=False)

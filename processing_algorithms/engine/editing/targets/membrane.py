@@ -60,12 +60,9 @@ def stretched(
     sizes = shapely.length(polygons[rows]) / 2.0 ** finest[rows] + 16
 
     def stretch(batch: Ints) -> Objects:
-        lattice = site.work.apart(
-            lambda: _Lattice(edits[batch], polygons[batch], finest[batch], site)
-        )
+        lattice = _Lattice(edits[batch], polygons[batch], finest[batch], site)
         sheet, col, row = lattice.ring
-        known = ring(batch[sheet], col, row)
-        return site.work.apart(lambda: lattice.solved(known, load))
+        return lattice.solved(ring(batch[sheet], col, row), load)
 
     batches = [rows[members] for _, members in groups(np.cumsum(sizes) // _OUTLINE_AT_ONCE)]
     for batch, found in zip(batches, site.work.each(stretch, batches), strict=True):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Objects, distinct, groups, locate, owners
+from ...arrays import Floats, Ints, Objects, distinct, groups, locate, numbered, owners
 from ...ground import bilinear
 from ..surface import Surface
 
@@ -67,8 +67,8 @@ class Sheet(Surface):
         def cells(point: Ints, col: Ints, row: Ints) -> Floats:
             limit = BLOCK * (NEXT_ROW - 2 * _OFFSET)
             keys = block_keys(sheet[point], 0, col.clip(max=limit) >> 2, row.clip(max=limit) >> 2)
-            blocks = distinct(keys)
-            return self._blocks(blocks)[np.searchsorted(blocks, keys), row & 3, col & 3]
+            blocks, block = numbered(keys)
+            return self._blocks(blocks).take((block * BLOCK + (row & 3)) * BLOCK + (col & 3))
 
         return bilinear(cells, x, y)
 

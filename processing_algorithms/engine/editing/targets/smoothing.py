@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, floored, objects
+from ...arrays import Floats, floored, objects
 from ...grid import Window
+from ...work import heed_cancel
 from ..formation import Form, Formation
 from ..placed import Placed, width_of
 from ..site import Site
 from ..surface import Formula, Reader, Surface
 
-_UNIT = 2.0**22  # heights are summed as integers, so a sum is the same in any window
-_FULL_WEIGHT = 2**32
+_UNIT = 2.0**22  # heights are summed as whole numbers, so a sum is the same in any window
+_FULL_WEIGHT = 2.0**32
 
 
 def smooth(edits: Placed, site: Site) -> Formation:
@@ -44,14 +45,20 @@ class _Box(NamedTuple):
         short = variance - whole * (whole + 1) / 3
         return cls(whole, (whole + 0.5) * short / ((whole + 1) ** 2 - variance))
 
-    def mean(self, values: Ints) -> Ints:
-        """Down the columns, with zeros beyond their ends."""
-        sums, count = np.pad(values, ((self.whole + 2, self.whole + 1), (0, 0))), len(values)
-        np.cumsum(sums, axis=0, out=sums)
-        size = 2 * self.whole + 1 + 2 * self.part
-        mean = (sums[-count - 1 : -1] - sums[1 : count + 1]) * ((1 - self.part) / size)
-        mean += (sums[-count:] - sums[:count]) * (self.part / size)
-        return np.rint(mean, out=mean).astype(np.int64)
+    def mean(self, values: Floats) -> Floats:
+        """Of whole numbers down the columns, with zeros beyond their ends. It overwrites them."""
+        heed_cancel()
+        count, size = len(values), 2 * self.whole + 1 + 2 * self.part
+        sums = np.empty_like(values, shape=(count + 2 * self.whole + 3, values.shape[1]))
+        first, last = self.whole + 2, self.whole + 1 + count
+        np.cumsum(values, axis=0, out=sums[first : last + 1])
+        sums[:first], sums[last:] = 0, sums[last]
+        outer = sums[-count:] - sums[:count]
+        outer *= self.part / size
+        np.subtract(sums[-count - 1 : -1], sums[1 : count + 1], out=values)
+        values *= (1 - self.part) / size
+        values += outer
+        return np.rint(values, out=values)
 
 
 @dataclass(frozen=True)
@@ -74,12 +81,11 @@ class _Smoothing(Surface):
         heights = read(area)
         has_data = ~np.isnan(heights)
         ground = np.round(np.where(has_data, heights, 0) * np.float64(_UNIT))
-        total = self._filtered(ground.astype(np.int64))
-        weight = (
-            _FULL_WEIGHT if has_data.all() else self._filtered(has_data * np.int64(_FULL_WEIGHT))
-        )
-        with np.errstate(invalid="ignore", divide="ignore"):
-            rise = np.where(has_data, (total / (weight / _FULL_WEIGHT) - ground) / _UNIT, 0)
+        total = self._filtered(ground.copy())
+        if not has_data.all():
+            total /= np.maximum(self._filtered(has_data * _FULL_WEIGHT), 1) / _FULL_WEIGHT
+        rise = np.subtract(total, ground, out=total)
+        rise *= has_data / _UNIT
 
         def rise_at(x: Floats, y: Floats) -> Floats:
             col = floored(x - area.left).clip(0, area.width - 1)
@@ -87,7 +93,7 @@ class _Smoothing(Surface):
 
         return Formula(rise_at)
 
-    def _filtered(self, values: Ints) -> Ints:
-        for box in (self.down, self.across):
-            values = box.mean(box.mean(box.mean(values))).T
+    def _filtered(self, values: Floats) -> Floats:
+        for box in (self.across, self.down):
+            values = box.mean(box.mean(box.mean(np.asfortranarray(values.T))))
         return values

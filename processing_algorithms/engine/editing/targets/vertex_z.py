@@ -32,7 +32,7 @@ def through_vertices(edits: Placed, site: Site) -> Formation:
         return _across_faces(own.shape[row], own.plan[row], edges[row], edits.metric.of(row))
 
     if len(areas := np.flatnonzero(own.dimension == 2)):
-        found = site.work.apart(lambda: site.work.map(surface, areas.tolist()))
+        found = site.work.map(surface, areas.tolist())
         formation.form[areas], formation.detail[areas] = Form.SURFACE, objects(found)
     return formation
 

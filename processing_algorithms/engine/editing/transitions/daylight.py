@@ -28,6 +28,7 @@ from ...arrays import (
 )
 from ...grid import Window
 from ..geometry import patches
+from ..geometry.boxes import enclosing
 from ..geometry.edges import Frames, edges_near
 from ..geometry.nearest import Nearest
 from ..geometry.patches import SIDE
@@ -118,11 +119,12 @@ def _look(edits: Solved, keys: Ints, site: Site) -> _Seen:
 
     def measure(keys: Ints, window: Window, ground: Floats) -> _Seen:
         starts, counts = runs(patches.edit_of(keys))
-        near = edits[patches.edit_of(keys[starts])].over(window, site.ground.read)
+        boxes = enclosing(patches.boxes_of(keys), starts)
+        near = edits[patches.edit_of(keys[starts])].over(window, site.ground.read, boxes)
         edit, profiles = owners(counts), near.profiles
         local = patches.with_edit(patches.block_of(keys), edit)
         distance, floor, ceiling, _ = Limits.of(near, local, ground, window, scale)
-        around = Window.around(patches.boxes_of(keys))
+        around = Window.around(boxes)
         outside = ~Spans.of(near.footprints, around, scale).bits(local)
         breaking = np.column_stack(
             [

@@ -3,19 +3,30 @@ CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/terrain-smith
 ENV := $(CACHE)/env
 PEERS := $(CACHE)/peers
+OLDEST := $(CACHE)/oldest-$(firstword $(shell cksum tests/environments/oldest.yml))
+WINDOWS := $(CACHE)/windows-$(firstword $(shell cksum tests/environments/windows.txt))
 # Named by content, so that another checkout of the same list shares the environment.
 READY := $(ENV)/.ready-$(firstword $(shell cksum environment.yml))
-IN_ENV := $(CONDA) run $(if $(filter conda,$(notdir $(CONDA))),--no-capture-output) -p "$(ENV)"
+RUN_IN := $(CONDA) run $(if $(filter conda,$(notdir $(CONDA))),--no-capture-output) -p
+IN_ENV := $(RUN_IN) "$(ENV)"
 HEADLESS := QT_QPA_PLATFORM=offscreen PYTHONPATH=tests $(IN_ENV)
 SHIPPED := __init__.py plugin processing_algorithms
 
-.PHONY: demo test check qgis package bench calibrate samples pictures
+.PHONY: demo test test-oldest test-windows check qgis package bench calibrate samples pictures
 
 demo: $(READY)
 	$(HEADLESS) python -m tools.demo build/demo
 
 test: $(READY)
 	$(HEADLESS) python -m pytest $(ARGS)
+
+test-oldest: $(OLDEST)/.ready
+	$(RUN_IN) "$(OLDEST)" python -m pytest tests/engine $(ARGS)
+
+# Needs Wine, which stands in for Windows' Python and numpy, but not for its file system.
+test-windows: $(WINDOWS)/.ready
+	WINEPREFIX="$(CACHE)/wine" WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b wine "$(WINDOWS)/python.exe" \
+		-m pytest tests/engine --ignore tests/engine/test_raster_files.py $(ARGS)
 
 check: $(READY)
 	$(IN_ENV) ruff check .
@@ -42,6 +53,19 @@ $(READY):
 	@test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda first."; exit 1; }
 	rm -rf "$(ENV)"
 	$(CONDA) env create --yes --quiet -p "$(ENV)" -f environment.yml
+	touch "$@"
+
+$(OLDEST)/.ready:
+	rm -rf "$(OLDEST)"
+	$(CONDA) env create --yes --quiet -p "$(OLDEST)" -f tests/environments/oldest.yml
+	touch "$@"
+
+$(WINDOWS)/.ready: | $(READY)
+	rm -rf "$(WINDOWS)"
+	$(CONDA) create --yes --quiet -p "$(WINDOWS)" --platform win-64 --override-channels -c conda-forge python=3.12 ucrt
+	$(IN_ENV) python -m pip install --quiet --platform win_amd64 --python-version 3.12 \
+		--only-binary=:all: --target "$(WINDOWS)/Lib/site-packages" -r tests/environments/windows.txt
+	rm "$(WINDOWS)/DLLs/_wmi.pyd" # it fails under Wine
 	touch "$@"
 
 $(PEERS)/bin/grass:

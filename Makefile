@@ -24,9 +24,12 @@ test-oldest: $(OLDEST)/.ready
 	$(RUN_IN) "$(OLDEST)" python -m pytest tests/engine $(ARGS)
 
 # Needs Wine, which stands in for Windows' Python and numpy, but not for its file system.
+# Its Python cannot write to a redirected file, hence the pipe.
+test-windows: SHELL := bash
 test-windows: $(WINDOWS)/.ready
-	WINEPREFIX="$(CACHE)/wine" WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b wine "$(WINDOWS)/python.exe" \
-		-m pytest tests/engine --ignore tests/engine/test_raster_files.py $(ARGS)
+	set -o pipefail; WINEPREFIX="$(CACHE)/wine" WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b \
+		wine "$(WINDOWS)/python.exe" -m pytest tests/engine \
+		--ignore tests/engine/test_raster_files.py $(ARGS) 2>&1 | cat
 
 check: $(READY)
 	$(IN_ENV) ruff check .

@@ -49,7 +49,7 @@ class Work:
     report: Callable[[float], None] = lambda fraction: None
     is_cancelled: Callable[[], bool] = lambda: False
     threads: int = THREADS
-    # Once it is set, an abandoned thread no longer asks the caller, who may be gone.
+    # Shared with its parts. Once set, an abandoned thread no longer asks a caller who may be gone.
     _stopped: threading.Event = field(default_factory=threading.Event)
 
     def check(self) -> None:

@@ -11,11 +11,11 @@ import shapely
 from qgis.core import QgsRectangle, QgsVector, QgsVector3D, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.utils import iface
-from support.files import EAST, NORTH, placed, write_edits
+from support.files import EAST, NORTH, placed, read_dem, write_edits
 from support.shapes import pad
 from support.user import User, pause, wait_for
 
-from .workloads import terrain
+from .workloads import draped_network, terrain
 
 user = User()
 
@@ -54,37 +54,61 @@ def edit_among(side, others):
     )
     view = QgsRectangle(middle - 500, middle - 500, middle + 500, middle + 500)
     user.canvas.setExtent(view + QgsVector(EAST, NORTH))
+    return previewed(layer, 1)
+
+
+def previewed(layer, selected):
+    """How long that took."""
     start = time.perf_counter()
     user.widget("editsComboBox").setLayer(user.project.addMapLayer(layer))
     wait_for(lambda: user.workspace.ground.session.is_current, 300)
     prepared = time.perf_counter() - start
-    layer.selectByIds([1])
+    layer.selectByIds([selected])
     user.map_picture()
     return prepared
 
 
+def reach_of_a_network(**settings):
+    """Selects one of 10,000 connected lines."""
+    user.start_afresh()
+    dem = "8192.tif" if os.path.exists("8192.tif") else terrain("8192.tif")
+    user.open_dem(dem)
+    columns = {name: [value] * 10_000 for name, value in settings.items()}
+    layer = QgsVectorLayer(draped_network(f"{time.time()}.gpkg", read_dem(dem), **columns))
+    user.canvas.setExtent(layer.getFeature(5000).geometry().boundingBox().buffered(500))
+    return previewed(layer, 5000)
+
+
+def changing(name, prepared, setting):
+    written, repainted, stamps, drawn = [], [], [], []
+    user.workspace.ground.session.worker.updated.connect(
+        lambda _: stamps.append(time.perf_counter()), Qt.ConnectionType.DirectConnection
+    )
+    link = user.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
+    for step in range(1, 22):
+        stamps.clear()
+        drawn.clear()
+        start = time.perf_counter()
+        user.widget(setting).box.setValue(step / 10 + 5)
+        pause(0.7)
+        written.append(stamps[0] - start)
+        # Of the two repaints, the second only guards against a race.
+        repainted.append(drawn[-2 if len(drawn) > 1 else -1] - start)
+    user.canvas.mapCanvasRefreshed.disconnect(link)
+    times = " | ".join(f"{1000 * median(each):.1f} ms" for each in (written, repainted))
+    print(f"| {name} | {prepared:.1f} s | {times} |")
+
+
 def live():
-    print("| 500 × 500 edit on | Prepared | Written | Map repainted |")
+    print("| Edit | Prepared | Written | Map repainted |")
     for side, others in ((1024, 0), (16384, 1000)):
-        prepared, written, repainted = edit_among(side, others), [], []
-        stamps, drawn, height = [], [], user.widget("HEIGHT").box
-        direct = Qt.ConnectionType.DirectConnection
-        user.workspace.ground.session.worker.updated.connect(
-            lambda _, s=stamps: s.append(time.perf_counter()), direct
-        )
-        link = user.canvas.mapCanvasRefreshed.connect(lambda d=drawn: d.append(time.perf_counter()))
-        for step in range(1, 22):
-            stamps.clear()
-            drawn.clear()
-            start = time.perf_counter()
-            height.setValue(step / 10)
-            pause(0.7)
-            written.append(stamps[0] - start)
-            # Of the two repaints, the second only guards against a race.
-            repainted.append(drawn[-2 if len(drawn) > 1 else -1] - start)
-        user.canvas.mapCanvasRefreshed.disconnect(link)
-        times = " | ".join(f"{1000 * median(each):.1f} ms" for each in (written, repainted))
-        print(f"| {side}² with {others} other edits | {prepared:.1f} s | {times} |")
+        changing(f"500 × 500 on {side}², with {others} others", edit_among(side, others), "HEIGHT")
+
+
+def live_network():
+    for target in ("offset", "vertex_z"):
+        prepared = reach_of_a_network(ts_target=target, ts_height=-2.0, ts_width=10.0, ts_size=4.0)
+        changing(f"One of 10,000 connected lines, `{target}`", prepared, "FOOTPRINT_WIDTH")
 
 
 def view3d():

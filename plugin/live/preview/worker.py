@@ -137,9 +137,9 @@ class Worker(QObject):
     def _answer(self, request: Request, preview: Preview, work: Work) -> None:
         def until_superseded(patience: float) -> Work:
             deadline = time.monotonic() + patience
-            return replace(
-                work,
-                is_cancelled=lambda: (
+            return Work(
+                work.report,
+                lambda: (
                     self._is_stopped
                     or (self._request is not request and time.monotonic() > deadline)
                 ),

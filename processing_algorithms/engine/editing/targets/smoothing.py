@@ -80,7 +80,7 @@ class _Smoothing(Surface):
             return Formula(lambda x, y: np.zeros_like(x))
         heights = read(area)
         has_data = ~np.isnan(heights)
-        ground = np.round(np.where(has_data, heights, 0) * np.float64(_UNIT))
+        ground = np.round(np.multiply(np.where(has_data, heights, 0), _UNIT, dtype=float))
         total = self._filtered(ground.copy())
         if not has_data.all():
             total /= np.maximum(self._filtered(has_data * _FULL_WEIGHT), 1) / _FULL_WEIGHT

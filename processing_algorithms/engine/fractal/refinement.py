@@ -51,8 +51,7 @@ class Refinement:
         )
         if not has_data[window.within(area)].any():
             return np.full(window.refined(self._factor).shape, np.nan, source.dtype)
-        base = np.float64(np.nanmean(source))
-        coarse = _extended(source - base).astype(np.float32)
+        coarse = _extended(source.astype(float) - np.nanmean(source)).astype(np.float32)
         is_flat = _flats(source)
 
         # Only the noise's own detail is scaled; scaling its long waves would make more.

@@ -139,7 +139,7 @@ class Dem:
                 self.markers_met.add(marker)
                 np.copyto(heights, np.nan, where=is_void)
         if (self.scale, self.offset) != (1, 0):
-            heights[:] = heights * np.float64(self.scale) + self.offset
+            heights[:] = heights.astype(float) * self.scale + self.offset
         for first, last in self.source.nodata_ranges:
             # A value typed for a single-precision band is rarely the very one that it stores.
             slack = 1e-7 if first == last else 0

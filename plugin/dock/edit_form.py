@@ -199,7 +199,10 @@ class EditForm(QWidget):
                 edit.feature.geometry().pointOnSurface().boundingBox().center(),
                 edit.layer.crs(),
             )
-        return round(self._ground.level_at(*place) or 0.0, 2)
+        level = self._ground.level_at(*place)
+        if level is None and session and session.latest:  # side slopes from 0 would dig a crater
+            level = sum(session.latest.height_range) / 2 * self._ground.summary().units.sign
+        return round(level or 0.0, 2)
 
     def _begin_drag(self) -> None:
         with self._notices.reporting():

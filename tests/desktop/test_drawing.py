@@ -323,9 +323,11 @@ def test_undo_brings_the_colours_back_too(user, dem, ground):
 def test_an_edit_off_the_dem_has_a_warning_and_no_level(user, dem, target, transition):
     user.canvas.zoomByFactor(2)
     user.draw((0.9, 1.4), (1.4, 1.4), (1.4, 0.9))
-    user.set(TARGET=target, TRANSITION=transition, WIDTH=5)
+    ground = user.preview()
+    user.set(TARGET=target, TRANSITION=transition, WIDTH=5, CUT_SLOPE=0.2, FILL_SLOPE=0.2)
     user.preview()
     pause(0.2)
+    assert target != "level" or ground.min() < user.widget("HEIGHT").value() < ground.max()
     assert user.widget("editFigures").text() == "It does not reach the DEM."
 
 

@@ -80,6 +80,10 @@ def reach_of_a_network(**settings):
 
 
 def changing(name, prepared, setting):
+    user.will_answer("Change This Layer")
+    user.set(**{setting: 4.5})
+    wait_for(lambda: user.workspace.ground.session.is_current)
+    user.map_picture()
     written, repainted, stamps, drawn = [], [], [], []
     user.workspace.ground.session.worker.updated.connect(
         lambda _: stamps.append(time.perf_counter()), Qt.ConnectionType.DirectConnection

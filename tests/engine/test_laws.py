@@ -191,7 +191,7 @@ def random_edit(random, id_):
         operation="both" if is_plain else random.choice(["both", "both", "cut", "fill"]),
         transition=random.choice(["blend", "slope"] if is_plain else [*TRANSITIONS]),
         width=4 if is_plain else random.choice([0, 4, 13]),
-        footprint_width=random.choice([np.nan, 8]),
+        footprint_width=random.choice([np.nan, 8, 8, 25]),
         overlap="join" if is_plain else random.choice(["join", "stack"]),
     )
 
@@ -241,6 +241,27 @@ def test_5_any_tiling_gives_the_same_heights(seed, tile):
         )
 
 
+def test_5_a_narrow_line_bears_on_a_wide_one_that_it_joins_in_any_tile_and_history():
+    lines = [[(10, 50, 100), (70, 50, 100)], [(70, 50, 100), (72, 66, 104), (20, 76, 109)]]
+    given = {"target": "vertex_z", "width": 1}
+    wide = Edits.of([shapely.LineString(lines[0])], footprint_width=40, **given)
+    narrow = Edits.of([shapely.LineString(lines[1])], id=1, **given)
+    plan = planned(0, [wide, narrow])
+    whole, grid = heights_of(plan), plan.ground.grid.window
+    for window in grid.tiles(8, 8):
+        tile = plan.before_and_after(window, Work())[1]
+        np.testing.assert_array_equal(tile, whole[window.within(grid)])
+    without, (boxes, _) = revised(plan, Edits.of([]), [1], Work())
+    assert_changes_lie_in(boxes, whole, heights_of(without))
+
+
+def assert_changes_lie_in(boxes, before, after):
+    is_unexplained = (after != before) & ~(np.isnan(after) & np.isnan(before))
+    for left, top, right, bottom in boxes.clip(0, 999).astype(np.int64):
+        is_unexplained[top : bottom + 1, left : right + 1] = False
+    assert not is_unexplained.any()
+
+
 def test_5_threads_give_the_same_heights_over_many_tiles(monkeypatch):
     random, ground = np.random.default_rng(0), np.tile(hills((600, 700)), (4, 7))
     edits = Edits.stacked([random_edit(random, id_) for id_ in range(150)])
@@ -277,10 +298,7 @@ def test_5_any_history_gives_the_same_heights_and_says_where_they_changed(seed):
             edits[id_] = random_edit(random, id_)
             plan, (boxes, _) = revised(plan, edits[id_], [], Work())
         after = heights_of(plan)
-        is_unexplained = (after != before) & ~(np.isnan(after) & np.isnan(before))
-        for left, top, right, bottom in boxes.clip(0, 999).astype(np.int64):
-            is_unexplained[top : bottom + 1, left : right + 1] = False
-        assert not is_unexplained.any()
+        assert_changes_lie_in(boxes, before, after)
         before = after
     afresh = planned(seed, edits.values())
     np.testing.assert_array_equal(after, heights_of(afresh))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -98,8 +99,11 @@ def apply_pass(
 
 
 def bearing_on(window: Window, pieces: Solved, is_eligible: Bools | bool = True) -> Ints:
-    """The rows that reach into a window, and their neighbours."""
+    """The rows that reach into a window, their rivals, and their neighbours."""
     is_near = window.meets(pieces.reach) & is_eligible
+    if margin := pieces.rival_margin(is_near):
+        is_rival = window.padded(math.ceil(margin)).meets(pieces.reach) & is_eligible
+        is_near |= is_rival & (pieces.formation.form == Form.GRADE_LINE)
     return np.flatnonzero(is_near | pieces.neighbours_of(is_near))
 
 

@@ -38,7 +38,8 @@ class Plan:
 
     @property
     def applied_edits(self) -> Edits:
-        return self.pieces.placed.edits[self.pieces.is_applied]
+        edits, is_applied = self.pieces.placed.edits, self.pieces.is_applied
+        return edits if is_applied.all() else edits[is_applied]
 
     def before_and_after(
         self, window: Window, work: Work, observer: Observer | None = None

@@ -12,8 +12,9 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, components, integers, lengths, runs
 from ..work import Work
 from .edits import Edits, sequence
+from .formation import Form
 from .geometry.boxes import enclosing, meeting
-from .geometry.footprints import metric_of
+from .geometry.footprints import OUTWARD, metric_of
 from .pass_ground import PassGround
 from .placed import Placed
 from .plan import Plan
@@ -89,9 +90,8 @@ class _Revision:
         self._vacate(pieces[is_moved & ~np.isnan(pieces.reach[:, 0])])
 
         alike = self.plan.contacts.having(Relation.ALIKE, Relation.JOINED, Relation.CROSSING)
-        was_one = (stacking.edit[alike.earlier] == stacking.edit[alike.later]) & (
-            stacking.edit[alike.later] >= 0
-        )
+        alike = alike.among(stacking.edit >= 0)  # a new piece's own reach holds all that it changes
+        was_one = stacking.edit[alike.earlier] == stacking.edit[alike.later]
         regrouped = alike[was_one != (edit[alike.earlier] == edit[alike.later])]
         self._is_stale[regrouped.earlier] = self._is_stale[regrouped.later] = True
         stacking.pass_index[:], stacking.edit[:] = passes, edit
@@ -198,7 +198,8 @@ class _Revision:
         if not len(changed):
             return
         passes = changed.stacking.pass_index
-        self._spread(changed.reach, int(passes.min()))
+        margin = self._pieces.rival_margin() * (changed.formation.form == Form.GRADE_LINE)
+        self._spread(changed.reach + np.outer(margin, OUTWARD), int(passes.min()))
         if len(sloping := np.flatnonzero(changed.profiles.has_slopes)):
             self._moved_slopes.append(changed.id[sloping])
             own, other = meeting(changed.reach[sloping], self._pieces.reach)

@@ -24,6 +24,7 @@ from ..grid import Window
 from .formation import Form, Formation
 from .geometry.boxes import enclosing
 from .geometry.footprints import Footprints
+from .geometry.pairs import RIVAL_RANGE
 from .placed import Placed, Profiles
 from .surface import Reader
 
@@ -125,6 +126,12 @@ class Solved(Table):
         edits.footprints.bounds[:] = enclosing(own.bounds, starts)
         edits.reach[:] = enclosing(self.reach, starts)
         return edits, owners(counts)
+
+    def rival_margin(self, rows: Rows = slice(None)) -> float:
+        """How many cells past its own reach a line can bear on the heights of these wider ones."""
+        radius = self.footprints.radius[rows] / self.footprints.cell_side[rows]
+        is_graded = self.formation.form[rows] == Form.GRADE_LINE
+        return RIVAL_RANGE * float(radius.max(where=is_graded, initial=0))
 
     def neighbours_of(self, rows: Rows) -> Bools:
         """Which pieces any of these name as a neighbour."""

@@ -8,10 +8,11 @@ from enum import IntEnum
 import numpy as np
 import shapely
 
-from ...arrays import Bools, Floats, Ints, Objects, Table, groups, integers
+from ...arrays import Bools, Floats, Ints, Objects, Table, groups
 from ...grid import Metric
 from ..geometry.boxes import meeting
 from ..geometry.footprints import metric_of, on_ground
+from ..geometry.pairs import RIVAL_RANGE
 from ..placed import Placed
 from ..settings import FOOTPRINT_WIDTH, SETTINGS, Choices
 from ..site import Site
@@ -48,7 +49,7 @@ class Contacts(Table):
     @classmethod
     def of(cls, pieces: Placed, rows: Ints, site: Site) -> Contacts:
         """Those of some ascending rows with any other."""
-        boxes = pieces.footprints.boxes(pieces.profiles.width * _may_be_piece(pieces))
+        boxes = pieces.footprints.boxes(_joining_range(pieces))
         mine, other = meeting(boxes if len(rows) == len(boxes) else boxes[rows], boxes)
         mine, is_asked = rows[mine], np.zeros(len(boxes), bool)
         is_asked[rows] = True
@@ -64,7 +65,7 @@ class Contacts(Table):
         return cls(earlier, later, relation)[relation != Relation.APART]
 
     def having(self, *relations: Relation) -> Contacts:
-        return self[np.isin(integers(len(Relation)), relations)[self.relation]]
+        return self[np.array([each in relations for each in Relation], bool)[self.relation]]
 
     def among(self, is_kept: Bools) -> Contacts:
         return self if is_kept.all() else self[is_kept[self.earlier] & is_kept[self.later]]
@@ -78,8 +79,12 @@ def _joins(pieces: Placed, way: Joins) -> Bools:
     return pieces.whose_target(lambda target: target.joins is way)
 
 
-def _may_be_piece(pieces: Placed) -> Bools:
-    return ~_joins(pieces, Joins.NEVER) & pieces.may_join
+def _joining_range(pieces: Placed) -> Floats:
+    """Two that are further apart than the sum of these are the same, one edit or not."""
+    width, radius = pieces.profiles.width, pieces.footprints.radius
+    with_rivals = (1 + RIVAL_RANGE) / 2 * width + RIVAL_RANGE * radius
+    margin = np.where(_joins(pieces, Joins.ALWAYS), width, with_rivals)
+    return margin * (~_joins(pieces, Joins.NEVER) & pieces.may_join)
 
 
 def _can_join(pieces: Placed) -> Bools:

@@ -80,19 +80,22 @@ class Work:
     def map(self, compute: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return list(self.each(compute, items))
 
-    def apart(self, compute: Callable[[], Result]) -> Result:
-        """For a long call that cannot be stopped. A cancel abandons it, so it must not write."""
+    def apart(self, compute: Callable[[Work], Result]) -> Result:
+        """For calls that cannot be stopped. A cancel abandons them, so they must not write."""
         outcome: Future[Result] = Future()
+        progress: deque[float] = deque(maxlen=1)  # which only the caller's thread may pass on
 
         def run() -> None:
             try:
-                outcome.set_result(self._heeding(compute))
+                outcome.set_result(self._heeding(compute, replace(self, report=progress.append)))
             except BaseException as error:
                 outcome.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
         while not wait([outcome], _HEEDING_TIME).done:
             self.check()
+            if progress:
+                self.report(progress.pop())
         return outcome.result()
 
     def _heeding(self, compute: Callable[..., Result], *arguments: object) -> Result:

@@ -33,6 +33,10 @@ class Changes(NamedTuple):
 
 def revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
     """The plan with these edits added or replaced, and those ids gone."""
+    return work.apart(partial(_revised, plan, edits, removed))
+
+
+def _revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
     revision = _Revision(plan, edits, removed, work)
     # An edit that fails must not hold others in later passes, and one that comes to life must.
     while True:
@@ -48,7 +52,7 @@ class _Revision:
     def __init__(self, old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> None:
         self._work, site = work, Site(old.ground, work.quiet(), old.seed, old.surface)
         is_gone = np.isin(old.pieces.id, np.append(edits.id, np.array(removed, np.int64)))
-        placed = work.apart(partial(Placed.of, edits, site))
+        placed = Placed.of(edits, site)
         both = Solved.stacked([old.pieces, Solved.alone(placed)])
         order = sequence(both.id, both.placed.edits.order)
         order = order[~np.append(is_gone, np.zeros(len(edits), bool))[order]]
@@ -61,7 +65,7 @@ class _Revision:
 
         kept = old.contacts.among(~is_gone)
         kept = Contacts(row_of[kept.earlier], row_of[kept.later], kept.relation)
-        found = work.apart(partial(Contacts.of, pieces.placed, np.flatnonzero(is_new), site))
+        found = Contacts.of(pieces.placed, np.flatnonzero(is_new), site)
         contacts = Contacts.stacked([kept, found])
         self.plan = replace(old, pieces=pieces, contacts=contacts)
 
@@ -115,7 +119,8 @@ class _Revision:
                 left = (self._is_stale.sum() - np.array([0, len(rows)], float)) / total
                 work = self._work.part(*(1 - left).clip(0, 1))
                 site = Site(ground.under(current), work.quiet(), self.plan.seed, self.plan.surface)
-                self._settle(rows, work.apart(partial(solve, pieces[rows], site)))
+                self._settle(rows, solve(pieces[rows], site))
+                work.check()
                 work.report(1)
             if len(rows := self._whole_edits(self._needs_neighbours & is_in_pass)):
                 self._find_neighbours(rows, is_in_pass)

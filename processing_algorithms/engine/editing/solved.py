@@ -129,8 +129,9 @@ class Solved(Table):
 
     def rival_margin(self, rows: Rows = slice(None)) -> float:
         """How many cells past its own reach a line can bear on the heights of these wider ones."""
+        if not (is_graded := self.formation.form[rows] == Form.GRADE_LINE).any():
+            return 0
         radius = self.footprints.radius[rows] / self.footprints.cell_side[rows]
-        is_graded = self.formation.form[rows] == Form.GRADE_LINE
         return RIVAL_RANGE * float(radius.max(where=is_graded, initial=0))
 
     def neighbours_of(self, rows: Rows) -> Bools:

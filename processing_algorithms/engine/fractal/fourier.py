@@ -81,7 +81,7 @@ def fourier(seed: int, hurst: float, size: Window, work: Work) -> Field:
     # The inverse transform keeps only half the power of the first column, which has no mirror.
     spectrum[:, 0] *= np.float32(2**0.5)
 
-    def transform() -> Floats:
+    def transform(work: Work) -> Floats:
         rows = fft.ifft(spectrum, axis=0, norm="forward", overwrite_x=True, workers=work.threads)
         return fft.irfft(rows[: size.height], width, norm="forward", workers=work.threads)
 

@@ -49,12 +49,21 @@ class Squares(NamedTuple):
     counts: Ints
     edges: Ints  # each square's candidates in turn
 
+    @classmethod
+    def joined(cls, parts: list[Squares]) -> Squares:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(np.empty((3, 0), np.int64), *parts, strict=True)))
+
     def where(self, keep: Bools) -> Squares:
         if keep.all():
             return self
         return Squares(self.keys[keep], self.counts[keep], self.edges[keep.repeat(self.counts)])
 
     def batches(self) -> Iterator[Squares]:
+        if 0 < len(self.edges) <= _CANDIDATES_AT_ONCE:
+            yield self
+            return
         starts = np.append(run_starts(self.counts), len(self.edges))
         for first, count in zip(*runs(starts[:-1] // _CANDIDATES_AT_ONCE), strict=True):
             heed_cancel()
@@ -85,7 +94,7 @@ class Search:
 
     def run(self) -> Squares:
         roots = self._roots()
-        squares, top = Squares(*np.empty((3, 0), np.int64)), int(roots.max(initial=-1))
+        squares, top = Squares.joined([]), int(roots.max(initial=-1))
         if len(self.edit) > _MANY_EDGES and not isinstance(self.wanted, Band):
             bundles = Bundles.of(self.frames, self.edit)
             in_cells = np.median(bundles.slack / self._diagonals[bundles.stand_ins])
@@ -114,19 +123,21 @@ class Search:
         return roots
 
     def _descend(self, squares: Squares, roots: Ints, levels: range) -> Squares:
-        edge_counts = self._edge_counts
         for level in levels:
-            edits = np.flatnonzero(roots == level)
-            low, high = self.boxes[edits, :2] >> level, -(-self.boxes[edits, 2:] >> level)
-            keys = patches.keys_in(edits, *low.T, *high.T)
-            counts = edge_counts[patches.edit_of(keys)]
-            edges = ranges(run_starts(edge_counts)[patches.edit_of(keys)], counts)
-            joined = zip(squares.quartered(), (keys, counts, edges), strict=True)
-            squares = self._needed(Squares(*map(np.concatenate, joined)), level)
-            if len(squares.keys):
-                kept = (self._pruned(batch, level) for batch in squares.batches())
-                squares = Squares(*map(np.concatenate, zip(*kept, strict=True)))
+            heed_cancel()
+            parts = [squares.quartered()] if len(squares.keys) else []
+            if len(edits := np.flatnonzero(roots == level)):
+                parts.append(self._covering(edits, level))
+            squares = self._needed(Squares.joined(parts), level)
+            squares = Squares.joined([self._pruned(batch, level) for batch in squares.batches()])
         return squares
+
+    def _covering(self, edits: Ints, level: int) -> Squares:
+        """The squares over these edits' boxes, each with all its edit's edges."""
+        low, high = self.boxes[edits, :2] >> level, -(-self.boxes[edits, 2:] >> level)
+        keys = patches.keys_in(edits, *low.T, *high.T)
+        edit, counts = patches.edit_of(keys), self._edge_counts
+        return Squares(keys, counts[edit], ranges(run_starts(counts)[edit], counts[edit]))
 
     @cached_property
     def _diagonals(self) -> Floats:

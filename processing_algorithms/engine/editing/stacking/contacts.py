@@ -194,8 +194,17 @@ def _areas_overlap(some: Objects, others: Objects, sliver: float) -> Bools:
     def thickness(shapes: Objects) -> Floats:
         return 2 * shapely.area(shapes) / np.maximum(shapely.length(shapes), 1e-30)
 
-    # Intersections are dear, and a deep stack has very many.
+    # Intersections are dear. Mostly one holds the other, or both hold a point deep inside.
     overlaps = shapely.contains(some, others)
+    boxes = shapely.bounds([some, others])
+    x, y = (boxes[..., :2].max(axis=0) + boxes[..., 2:].min(axis=0)).T / 2
+    rest = np.flatnonzero(~overlaps)
+    for shapes in (some, others):
+        rest = rest[shapely.contains_xy(shapes[rest], x[rest], y[rest])]
+    for shapes in (some, others):
+        middles = shapely.points(x[rest], y[rest])
+        rest = rest[shapely.distance(shapely.boundary(shapes[rest]), middles) > 10 * sliver]
+    overlaps[rest] = True
     rest = np.flatnonzero(~overlaps)
     rest = rest[~shapely.touches(some[rest], others[rest])]
     some, others = some[rest], others[rest]

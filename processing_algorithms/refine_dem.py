@@ -63,11 +63,9 @@ class RefineDem(Algorithm):
         from .layers.rasters import RasterSnapshot
 
         snapshot = RasterSnapshot(arguments.raster("INPUT"), arguments.band())
-        factor, hurst, seed = (
-            int(arguments.value(FACTOR)),
-            arguments.value(_HURST),
-            arguments.seed(),
-        )
+        factor = int(arguments.value(FACTOR))
+        hurst = arguments.value(_HURST)
+        seed = arguments.seed()
         output = self.destination(arguments, "OUTPUT", style_as_relief)
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:

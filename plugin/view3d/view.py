@@ -96,10 +96,8 @@ class View(QObject):
     def frame(self) -> None:
         """Looks at the whole DEM from the south-south-west."""
         if (terrain := self.terrain) is not None:
-            z_scale, middle = (
-                terrain.true_z_scale * self._applied["EXAGGERATION"],
-                terrain.extent.center(),
-            )
+            z_scale = terrain.true_z_scale * self._applied["EXAGGERATION"]
+            middle = terrain.extent.center()
             size = max(terrain.size, 1.5 * (terrain.high - terrain.low) * z_scale)
             z = (0.65 * terrain.low + 0.35 * terrain.high) * z_scale - 0.04 * size
             target = QgsVector3D(middle.x(), middle.y(), z)

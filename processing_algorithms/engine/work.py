@@ -92,10 +92,12 @@ class Work:
                 outcome.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
-        while not wait([outcome], _HEEDING_TIME).done:
-            self.check()
+        is_done = False
+        while not is_done:
+            is_done = bool(wait([outcome], _HEEDING_TIME).done)
             if progress:
                 self.report(progress.pop())
+            self.check()
         return outcome.result()
 
     def _heeding(self, compute: Callable[..., Result], *arguments: object) -> Result:

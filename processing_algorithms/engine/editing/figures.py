@@ -118,11 +118,9 @@ def _shares(grading: Grading) -> tuple[Ints, Ints, Floats]:
 
 def _nearest_pieces(grading: Grading, edit: Ints, cells: Ints, scale: GroundScale) -> Ints:
     """For cells of edits: the polygon that holds each, or else the nearest piece."""
-    edit_of_piece, own, window = (
-        grading.edit_of_piece,
-        grading.pieces.footprints,
-        grading.footprints.window,
-    )
+    edit_of_piece = grading.edit_of_piece
+    own = grading.pieces.footprints
+    window = grading.footprints.window
     piece = np.searchsorted(edit_of_piece, edit)
     is_joined = np.bincount(edit_of_piece) > 1
     if not len(shared := np.flatnonzero(is_joined[edit])):

@@ -56,10 +56,8 @@ class PassGround:
         outer, passes = plan.passes_over(area, pass_index)
         if base is None or not base.area.holds(outer):
             base = _Kept(0, outer, plan.ground.read(outer))
-        heights, index = (
-            base.heights[outer.within(base.area)].copy(),
-            plan.pieces.stacking.pass_index,
-        )
+        heights = base.heights[outer.within(base.area)].copy()
+        index = plan.pieces.stacking.pass_index
         passes = [rows for rows in passes if index[rows[0]] >= base.pass_index]
         plan.apply(passes, outer, heights, self._work)
         with self._lock:

@@ -52,10 +52,8 @@ def octaves_in(
         uniforms(Window(0, 0, 2, top + 1), seed, "shift")[::-1] * 2.0 ** integers(top + 1)[:, None]
     )
     shifts = np.floor(shifts)
-    total, term = (
-        np.zeros((count * height, width), np.float32),
-        np.empty((count * height, width), np.float32),
-    )
+    total = np.zeros((count * height, width), np.float32)
+    term = np.empty((count * height, width), np.float32)
     for level in np.flatnonzero(deviations.any(axis=0)).tolist():
         across = _Axis.at((x * stretch[0] + shifts[level, 0]) / 2**level)
         down = _Axis.at((y * stretch[1] + shifts[level, 1]) / 2**level)

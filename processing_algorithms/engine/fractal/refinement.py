@@ -45,10 +45,8 @@ class Refinement:
         """The fine cells of a window of source cells."""
         area = window.padded(_HALO)
         source = self._ground.read(area)
-        has_data, inner = (
-            ~np.isnan(source),
-            window.refined(self._factor).within(area.refined(self._factor)),
-        )
+        has_data = ~np.isnan(source)
+        inner = window.refined(self._factor).within(area.refined(self._factor))
         if not has_data[window.within(area)].any():
             return np.full(window.refined(self._factor).shape, np.nan, source.dtype)
         coarse = _extended(source.astype(float) - np.nanmean(source)).astype(np.float32)

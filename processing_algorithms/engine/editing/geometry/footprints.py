@@ -36,10 +36,8 @@ class Footprints(Table):
         scale, bounds = ground.scale, shapely.bounds(shapes).reshape(-1, 4)
         metric = metric_of(bounds, scale)
         radius = np.fmax(diameter, metric.diagonal * (1 + 1e-6)) / 2
-        plan, dimension = (
-            _without_inner_edges(shapes),
-            shapely.get_dimensions(shapes).astype(np.int64),
-        )
+        plan = _without_inner_edges(shapes)
+        dimension = shapely.get_dimensions(shapes).astype(np.int64)
         parts, shape = parts_of(plan)
         is_area = shapely.get_dimensions(parts) == 2
         parts[is_area] = shapely.normalize(parts[is_area])

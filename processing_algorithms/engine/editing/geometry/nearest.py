@@ -129,10 +129,8 @@ def heights_along(
     if not len(x):
         return np.empty(0)
     edges, owner = flattened(per_edit)
-    frames, shift = (
-        Frames.of(edges, scale),
-        -min(float(x.min()), float(y.min()), 0) // SIDE * SIDE + SIDE,
-    )
+    frames = Frames.of(edges, scale)
+    shift = -min(float(x.min()), float(y.min()), 0) // SIDE * SIDE + SIDE
     frames = frames._replace(middle_x=frames.middle_x + shift, middle_y=frames.middle_y + shift)
     x, y = x + shift, y + shift
     keys = patches.holding(edit, floored(x), floored(y))[0]

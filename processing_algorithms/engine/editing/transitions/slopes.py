@@ -80,10 +80,8 @@ class Slopes(Table):
             floor[patch] = np.minimum(floor[patch], bank)
             ceiling[patch] = np.maximum(ceiling[patch], bank)
             steepened[patch] = np.maximum(steepened[patch], np.where(gives_way, np.abs(grade), 0))
-        fill, cut = (
-            np.where(is_filled, np.maximum(floor, 0), 0),
-            np.where(is_cut, np.maximum(-ceiling, 0), 0),
-        )
+        fill = np.where(is_filled, np.maximum(floor, 0), 0)
+        cut = np.where(is_cut, np.maximum(-ceiling, 0), 0)
         if daylight.spilled.any():
             share = np.where(
                 patches.unpack(daylight.spilled), per_patch(edits.formation.spill_share, keys), 1

@@ -17,6 +17,7 @@ from ..surface import Formula, Reader, Surface
 
 _UNIT = 2.0**22  # heights are summed as whole numbers, so a sum is the same in any window
 _FULL_WEIGHT = 2.0**32
+_CELLS_AT_ONCE = 1 << 19
 
 
 def smooth(edits: Placed, site: Site) -> Formation:
@@ -80,12 +81,13 @@ class _Smoothing(Surface):
             return Formula(lambda x, y: np.zeros_like(x))
         heights = read(area)
         has_data = ~np.isnan(heights)
-        ground = np.round(np.multiply(np.where(has_data, heights, 0), _UNIT, dtype=float))
-        total = self._filtered(ground.copy())
+        ground = np.multiply(np.where(has_data, heights, 0), _UNIT, dtype=float)
+        total = self._filtered(np.rint(ground, out=ground).copy())
         if not has_data.all():
             total /= np.maximum(self._filtered(has_data * _FULL_WEIGHT), 1) / _FULL_WEIGHT
         rise = np.subtract(total, ground, out=total)
-        rise *= has_data / _UNIT
+        rise /= _UNIT
+        rise[~has_data] = 0
 
         def rise_at(x: Floats, y: Floats) -> Floats:
             col = floored(x - area.left).clip(0, area.width - 1)
@@ -94,6 +96,10 @@ class _Smoothing(Surface):
         return Formula(rise_at)
 
     def _filtered(self, values: Floats) -> Floats:
-        for box in (self.across, self.down):
-            values = box.mean(box.mean(box.mean(np.asfortranarray(values.T))))
+        """In place, and in strips to save memory."""
+        for box, lines in ((self.across, values.T), (self.down, values)):
+            step = max(_CELLS_AT_ONCE // len(lines), 8)
+            for start in range(0, lines.shape[1], step):
+                strip = lines[:, start : start + step]
+                strip[:] = box.mean(box.mean(box.mean(np.asfortranarray(strip))))
         return values

@@ -52,9 +52,7 @@ class Roughness:
 
         totals, samples = sum(work.each(measure, window.tiles(*_TILE)), np.zeros((len(lags), 2))).T
         usable = (samples >= _FEWEST_SAMPLES) & (totals > 0)
-        return cls(
-            np.array(lags, np.int64)[usable], totals[usable] / samples[usable], samples[usable]
-        )
+        return cls(np.array(lags)[usable], totals[usable] / samples[usable], samples[usable])
 
     @property
     def fit(self) -> tuple[float, float]:

@@ -24,8 +24,9 @@ def best_fit(edits: Placed, site: Site) -> Formation:
         """The sums of each of 1, x and y times each of 1, x, y and z."""
         spans = Spans.of(own[rows], window, ground.scale)
         z = ground.read(window).take(spans.cells())
-        edit, x, y = (v[~np.isnan(z)] for v in (spans.edit.repeat(spans.lengths), *spans.centres()))
-        terms = 1.0, x - origins[rows, 0][edit], y - origins[rows, 1][edit], z[~np.isnan(z)]
+        edit = spans.edit.repeat(spans.lengths)[~np.isnan(z)]
+        x, y, z = (values[~np.isnan(z)] for values in (*spans.centres(), z))
+        terms = np.ones(1), x - origins[rows, 0][edit], y - origins[rows, 1][edit], z
         sums = np.empty((len(rows), 3, 4))
         sums[:, 0, 0] = np.bincount(edit, minlength=len(rows))
         for i, j in ((0, 1), (0, 2), (0, 3), (1, 1), (1, 2), (1, 3), (2, 2), (2, 3)):

@@ -18,7 +18,8 @@ def median_of_rim(edits: Placed, site: Site) -> Formation:
     edit, heights, (starts, counts) = edit[order], heights[order], runs(edit[order])
     so_far = np.append(0, np.cumsum(np.ceil(lengths[order] / _UNIT).astype(np.int64) + 1))
     twice_half = so_far[starts] + so_far[starts + counts]
-    below, above = (np.searchsorted(2 * so_far, twice_half, side) - 1 for side in ("left", "right"))
+    below = np.searchsorted(2 * so_far, twice_half, "left") - 1
+    above = np.searchsorted(2 * so_far, twice_half, "right") - 1
     medians = np.full(len(edits), np.nan)
     medians[edit[starts]] = (heights[below] + heights[above]) / 2
     return Formation.flat(edits, medians + added_height(edits), site.ground)

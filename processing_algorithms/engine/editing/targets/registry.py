@@ -81,8 +81,8 @@ TARGETS = {
     "min": _flat(tr("Level at the lowest point"), "statistics.lowest"),
     "max": _flat(tr("Level at the highest point"), "statistics.highest"),
     "rim_min": _flat(tr("Level at the lowest rim (lake)"), "rim_min.lowest_on_rim"),
-    "rim_median": _flat(tr("Level at the median of the rim"), "rim_median.median_of_rim"),
-    "best_fit": Target(tr("Plane that fits the ground best"), "best_fit.best_fit", has_level=True),
+    "rim_median": _flat(tr("Level at the median rim"), "rim_median.median_of_rim"),
+    "best_fit": Target(tr("Best-fitting plane"), "best_fit.best_fit", has_level=True),
     "balance": _flat(tr("Balance cut and fill"), "balance.balance", Height.IGNORED),
     "vertex_z": Target(
         tr("Follow the vertices’ Z"),

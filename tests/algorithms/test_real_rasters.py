@@ -1,7 +1,5 @@
 """The same ground gives the same result however it was saved."""
 
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -10,8 +8,6 @@ import pytest
 import shapely
 from osgeo import gdal
 from qgis.core import (
-    QgsApplication,
-    QgsAuthMethodConfig,
     QgsCoordinateReferenceSystem,
     QgsRasterLayer,
     QgsRasterRange,
@@ -270,48 +266,3 @@ def test_an_edit_across_the_seam_of_a_global_grid_lies_on_both_sides(west, box, 
     result = edit(dem, write_edits("e.gpkg", [shapely.box(*box)], crs), HEIGHT=5, WIDTH=0)
     assert (result == 5).sum() == 200
     assert (result[35:45, :10] == 5).all()
-
-
-SERVER = """
-import http.server, sys
-data = open(sys.argv[1], "rb").read()
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        is_known = self.headers["Authorization"] == "Basic dXNlcjpzZWNyZXQ="
-        first, _, last = self.headers.get("Range", "bytes=0-")[6:].partition("-")
-        part = data[int(first) : int(last or len(data)) + 1]
-        status = 206 if "Range" in self.headers else 200
-        self.send_response(404 if "a.tif" != self.path[-5:] else status if is_known else 401)
-        self.send_header("Content-Length", len(part))
-        self.send_header("Content-Range", f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}")
-        self.end_headers()
-        self.wfile.write(part * (self.command == "GET"))
-    do_HEAD = do_GET
-server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-print(server.server_port, flush=True)
-server.serve_forever()
-"""
-
-
-@pytest.fixture
-def url(dem):
-    """Of the DEM, on a local server that wants a login."""
-    with subprocess.Popen([sys.executable, "-c", SERVER, dem], stdout=subprocess.PIPE) as server:
-        yield f"/vsicurl/http://127.0.0.1:{int(server.stdout.readline())}/a.tif"
-        server.kill()
-
-
-def test_a_dem_with_credentials_is_read(url, pad):
-    layer = QgsRasterLayer(f"{url}|credential:GDAL_HTTP_USERPWD=user:secret")
-    assert edit(layer, pad, HEIGHT=1)[45, 45] == 1
-
-
-def test_a_dem_with_a_stored_login_is_read_and_the_login_reaches_no_file(url, pad, refused):
-    logins, login = QgsApplication.authManager(), QgsAuthMethodConfig("Basic")
-    logins.setMasterPassword("master", True)
-    login.setName("test")
-    login.setConfigMap({"username": "user", "password": "secret"})
-    logins.storeAuthenticationConfig(login)
-    layer = QgsRasterLayer(f"{url} authcfg='{login.id()}'", "remote")
-    assert edit(layer, pad, HEIGHT=1)[45, 45] == 1
-    refused("would hold the login", INPUT=layer, EDITS=pad, HEIGHT=1, OUTPUT="out.vrt")

@@ -17,7 +17,7 @@ from qgis.core import (
 )
 
 from .algorithm import Algorithm, Job
-from .engine.editing.settings import CLOSED_LINES, SETTINGS
+from .engine.editing.settings import CLOSED_LINES, SETTINGS, SITE_SETTINGS
 from .engine.errors import TerrainError
 from .engine.setting import Setting
 from .engine.translation import tr
@@ -54,7 +54,7 @@ class EditDem(Algorithm):
     def tags(self) -> list[str]:
         return tr(
             "terrain,dem,edit,flatten,level,burn,grading,earthworks,cut,fill,volume,blend,"
-            "slope,road,channel,levee,pond,lake,void"
+            "slope,road,channel,levee,pond,lake,void,wall,bench,ditch,stream,topsoil,balance"
         ).split(",")
 
     def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
@@ -73,6 +73,7 @@ class EditDem(Algorithm):
             *dem_parameters(),
             QgsProcessingParameterFeatureSource("EDITS", tr("Edits"), any_geometry),
             *per_feature,
+            *map(parameter_for, SITE_SETTINGS),
             advanced(
                 QgsProcessingParameterRasterLayer("SURFACE", tr("Surface to copy"), optional=True)
             ),
@@ -81,11 +82,15 @@ class EditDem(Algorithm):
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Edited DEM")),
             QgsProcessingParameterRasterDestination("DIFFERENCE", tr("Difference"), **optional),
             QgsProcessingParameterFeatureSink("REPORT", tr("Report"), **optional),
+            QgsProcessingParameterFeatureSink(
+                "WALLS", tr("Walls"), Qgis.ProcessingSourceType.VectorLine, **optional
+            ),
         ):
             self.addParameter(parameter)
         self.addOutput(QgsProcessingOutputNumber("CUT_VOLUME", tr("Cut volume")))
         self.addOutput(QgsProcessingOutputNumber("FILL_VOLUME", tr("Fill volume")))
         self.addOutput(QgsProcessingOutputNumber("NET_VOLUME", tr("Net volume")))
+        self.addOutput(QgsProcessingOutputNumber("TOPSOIL_VOLUME", tr("Topsoil volume")))
 
     def shortDescription(self) -> str:
         return tr("Reshapes a DEM with polygons, lines or points, and gives cut and fill volumes.")
@@ -96,6 +101,10 @@ class EditDem(Algorithm):
             "takes the <b>target</b>. Around it, a <b>transition</b> joins the old ground: a blend "
             "of a set width, or side slopes that run until they meet it. Other cells keep their "
             "exact values.</p>"
+            "<p>A <b>road profile</b> stays as near the ground as its grade allows, and a stream "
+            "<b>runs downhill</b> to its outlet. Ground can be <b>kept</b> inside or outside "
+            "polygons, where earthworks end in a wall. Benches, ditches, topsoil and the balance "
+            "of the whole site are among the advanced parameters.</p>"
             "<p>Each setting can differ per feature: by a data-defined override, or else by one of "
             "the fields {fields}. Edits apply in the order of ts_order or of their ids, and a "
             "false ts_on leaves one out.</p>"
@@ -106,6 +115,7 @@ class EditDem(Algorithm):
         ).format(fields=", ".join(setting.field_name for setting in SETTINGS))
 
     def job(self, arguments: Arguments) -> Job:
+        from .engine.editing.earthworks import Earthworks
         from .layers.edit_reader import EditReader
         from .layers.edit_run import EditRun
         from .layers.features import check_is_only_layer
@@ -116,7 +126,7 @@ class EditDem(Algorithm):
         features = self.parameterAsSource(values, "EDITS", context)
         if features is None:
             raise TerrainError(self.invalidSourceError(values, "EDITS"))
-        edit_layer, report = arguments.layer_of_source("EDITS"), None
+        edit_layer = arguments.layer_of_source("EDITS")
         check_is_only_layer(edit_layer)
         # QGIS's own check is slow, and refusing a feature in it corrupts Python's frames.
         invalid_shapes = features.invalidGeometryCheck()
@@ -139,9 +149,15 @@ class EditDem(Algorithm):
         )
         z_unit = HEIGHT_UNITS.get(arguments.value(Z_UNIT))
         difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
-        if target := arguments.raw("REPORT"):
-            report = VectorOutput(self, values, "REPORT", str(target), context)
-            report.check_is_not(edit_layer)
+        tables = {
+            name: VectorOutput(self, values, name, str(target), context)
+            for name in ("REPORT", "WALLS")
+            if (target := arguments.raw(name))
+        }
+        for table in tables.values():
+            table.check_is_not(edit_layer)
+        if len({table.identity for table in tables.values()}) < len(tables):
+            raise TerrainError(tr("REPORT and WALLS have the same name. Give one another."))
         run = EditRun(
             dem=RasterSnapshot(arguments.raster("INPUT"), arguments.band(), z_unit),
             surface=RasterSnapshot(arguments.raster("SURFACE"))
@@ -152,8 +168,10 @@ class EditDem(Algorithm):
             feature_files=files_of(edit_layer),
             seed=int(arguments.value(_SEED)),
             nodata=arguments.value(_NODATA),
+            earthworks=Earthworks(*map(arguments.value, SITE_SETTINGS)),
             output=self.destination(arguments, "OUTPUT", style_as_relief),
             difference=difference if difference.path else None,
-            report=report,
+            report=tables.get("REPORT"),
+            walls=tables.get("WALLS"),
         )
         return run.run

@@ -21,6 +21,9 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...processing_algorithms.engine.setting import Setting
+from ...processing_algorithms.engine.translation import tr
+
+_LEAST_STEP = 0.01
 
 
 def rounded(value: float) -> float:
@@ -125,6 +128,10 @@ class Amount(QWidget):
         self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName=setting.label)
         self.box = QDoubleSpinBox(keyboardTracking=False, decimals=2, accessibleName=setting.label)
         self.box.setRange(setting.minimum, setting.maximum)
+        self._may_be_blank = bool(setting.serves) and setting.default is None
+        if self._may_be_blank:  # one step below the least value
+            self.box.setMinimum(setting.minimum - _LEAST_STEP)
+            self.box.setSpecialValueText(tr("None"))
         self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("-8888.88 ftUS") + 16)
         self.setFocusProxy(self.box)
@@ -142,20 +149,25 @@ class Amount(QWidget):
         self.box.lineEdit().returnPressed.connect(self.slider.setFocus)
 
     def value(self) -> Any:
-        return self.box.value()
+        is_blank = self._may_be_blank and self.box.value() == self.box.minimum()
+        return None if is_blank else self.box.value()
 
     def show_value(self, value: Any) -> None:
         with QSignalBlocker(self.box):
-            self.box.setValue(value or 0)
+            self.box.setValue(
+                self.box.minimum() if value is None and self._may_be_blank else value or 0
+            )
         self._move_slider()
 
     def set_span(self, low: float, high: float) -> None:
         if self.slider.isSliderDown():
             return
-        self._step = max(rounded((high - low) / 200), 0.01)
+        self._step = max(rounded((high - low) / 200), _LEAST_STEP)
         self.box.setSingleStep(self._step)
         with QSignalBlocker(self.slider):
-            self.slider.setRange(round(low / self._step), round(high / self._step))
+            self.slider.setRange(
+                round(low / self._step) - self._may_be_blank, round(high / self._step)
+            )
         self._move_slider()
 
     def set_unit(self, symbol: str) -> None:
@@ -163,8 +175,9 @@ class Amount(QWidget):
 
     def _move_slider(self) -> None:
         with QSignalBlocker(self.slider):
-            self.slider.setValue(round(min(max(self.value() / self._step, -1e9), 1e9)))
+            steps = -1 if (value := self.value()) is None else value / self._step
+            self.slider.setValue(round(min(max(steps, -1e9), 1e9)))
 
-    def _pass_on(self, value: float) -> None:
+    def _pass_on(self) -> None:
         self._move_slider()
-        self.edited.emit(value)
+        self.edited.emit(self.value())

@@ -29,7 +29,23 @@ from ..live.notices import Notices
 from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button
 from .map_tools import HeightPicker
 
-_SPANS = {"GRADE": (0, 20), "ASPECT": (0, 360), "CUT_SLOPE": (0.25, 10), "FILL_SLOPE": (0.25, 10)}
+_SPANS = {
+    "GRADE": (0, 20),
+    "ASPECT": (0, 360),
+    "CUT_SLOPE": (0.25, 10),
+    "FILL_SLOPE": (0.25, 10),
+    "MAX_GRADE": (1, 20),
+    "CURVE_RADIUS": (0, 100),
+    "CROSSFALL": (0, 10),
+    "DITCH_DEPTH": (0, 2),
+    "MAX_REACH": (0, 40),
+    "BENCH_HEIGHT": (0, 10),
+    "BENCH_WIDTH": (0, 10),
+}
+_BENCH_PARTNERS = {
+    settings.BENCH_HEIGHT: settings.BENCH_WIDTH,
+    settings.BENCH_WIDTH: settings.BENCH_HEIGHT,
+}
 
 
 class EditForm(QWidget):
@@ -39,7 +55,7 @@ class EditForm(QWidget):
         super().__init__()
         self._edit_set, self._ground, self._notices = edit_set, ground, notices
         self._dragged: list[QgsVectorLayer] = []
-        self._is_polygon = True
+        self._dimension = 2
         self._chosen: set[Setting] = set()  # by the user; other widths follow the map's scale
         self._scale, self._cell = 10.0, 1.0  # a handy length on this DEM, and its cell size
         self._rows = Rows(self)
@@ -70,11 +86,11 @@ class EditForm(QWidget):
         self._edit_set.changed.connect(lambda _: self._show_selection())
         self.reset()
 
-    def values_for(self, *, is_polygon: bool) -> dict[str, Any]:
+    def values_for(self, dimension: int) -> dict[str, Any]:
         """For a new edit, by field name."""
-        values = {
-            setting.field_name: control.value() for setting, control in self._controls.items()
-        }
+        shown, is_polygon = self._shown_values(), dimension == 2
+        shown |= _cleared(shown, dimension)
+        values = {setting.field_name: value for setting, value in shown.items()}
         if is_polygon:
             del values[settings.FOOTPRINT_WIDTH.field_name]
         if WIDTH not in self._chosen and _needs_no_blend(
@@ -83,8 +99,8 @@ class EditForm(QWidget):
             values[WIDTH.field_name] = 0.0
         return values
 
-    def expect(self, *, is_polygon: bool) -> None:
-        self._is_polygon = is_polygon
+    def expect(self, dimension: int) -> None:
+        self._dimension = dimension
         self._arrange()
 
     def fit_dem(self) -> None:
@@ -109,7 +125,7 @@ class EditForm(QWidget):
         self._chosen.clear()
         for setting, control in self._controls.items():
             control.show_value(FIRST_TARGET if setting is TARGET else setting.default)
-        self.expect(is_polygon=True)
+        self.expect(2)
 
     def _show_selection(self) -> None:
         keys = self._edit_set.selected()
@@ -117,7 +133,7 @@ class EditForm(QWidget):
             edit = self._edit_set.edits[keys[0]]
             cells = (
                 0
-                if _needs_no_blend(TARGETS[edit.value(TARGET)], edit.is_polygon)
+                if _needs_no_blend(TARGETS[edit.value(TARGET)], edit.dimension == 2)
                 else settings.DEFAULT_WIDTH_IN_CELLS
             )
             unset = {WIDTH: cells * self._cell}
@@ -126,7 +142,7 @@ class EditForm(QWidget):
                 if (
                     value is not None
                     or setting is not settings.FOOTPRINT_WIDTH
-                    or not edit.is_polygon
+                    or edit.dimension < 2
                 ):
                     control.show_value(unset.get(setting) if value is None else value)
         self._arrange()
@@ -134,12 +150,11 @@ class EditForm(QWidget):
     def _arrange(self) -> None:
         """Shows only the settings that apply."""
         edits = [self._edit_set.edits[key] for key in self._edit_set.selected()]
-        is_polygon = all(edit.is_polygon for edit in edits) if edits else self._is_polygon
-        value = {setting: control.value() for setting, control in self._controls.items()}
+        dimension = min((edit.dimension for edit in edits), default=self._dimension)
+        value = self._shown_values()
         target, height = TARGETS[value[TARGET]], value[HEIGHT]
-        made = value[settings.TRANSITION], value[settings.OPERATION], bool(value[settings.GRADE])
         for setting, control in self._controls.items():
-            self._rows.show(control, setting.applies(Choices(target, *made, is_polygon)))
+            self._rows.show(control, setting.applies(Choices.of(value, dimension)))
         self._rows.show(self._surface, target.needs_surface)
         is_absolute = target.height in (Height.LEVEL, Height.RELIEF)
         self._rows.rename(self._amounts[HEIGHT], HEIGHT.label if is_absolute else tr("Raise by"))
@@ -147,18 +162,24 @@ class EditForm(QWidget):
         middle = height if is_absolute or abs(height) >= reach else 0
         self._amounts[HEIGHT].set_span(middle - reach, middle + reach)
 
+    def _shown_values(self) -> dict[Setting, Any]:
+        return {setting: control.value() for setting, control in self._controls.items()}
+
     def _apply(self, setting: Setting, value: Any) -> None:
         self._chosen.add(setting)
-        self._write({setting: value}, adapts=setting is TARGET)
+        values = {setting: value}
+        if other := _BENCH_PARTNERS.get(setting):  # a bench needs both
+            values[other] = (self._controls[other].value() or value) if value else None
+        self._write(values, adapts=setting is TARGET)
 
     def _write(self, values: dict[Setting, Any], *, adapts: bool = False) -> None:
         """A new target may bring the other settings that suit it."""
         changes = {}
         for key in self._edit_set.selected():
             suiting = self._suiting(TARGETS[values[TARGET]], key) if adapts else {}
-            changes[key] = {
-                setting.field_name: value for setting, value in (values | suiting).items()
-            }
+            edit, own = self._edit_set.edits[key], values | suiting
+            own |= _cleared({s: edit.value(s) for s in SETTINGS} | own, edit.dimension)
+            changes[key] = {setting.field_name: value for setting, value in own.items()}
         if adapts and not changes:
             values = values | self._suiting(TARGETS[values[TARGET]], None)
         for setting, value in values.items():
@@ -175,7 +196,7 @@ class EditForm(QWidget):
     def _suiting(self, target: Target, key: int | None) -> dict[Setting, Any]:
         edit = None if key is None else self._edit_set.edits[key]
         values = {HEIGHT: self._first_height(target, key)}
-        if edit is not None and _needs_no_blend(target, edit.is_polygon):
+        if edit is not None and _needs_no_blend(target, edit.dimension == 2):
             values[WIDTH] = 0.0
         elif (
             edit is not None and not edit.value(WIDTH) and TARGETS[edit.value(TARGET)].meets_ground
@@ -219,6 +240,16 @@ class EditForm(QWidget):
     def _choose_surface(self) -> None:
         layer = self._surface.currentLayer()
         self._ground.choose(surface=layer.id() if layer else "")
+
+
+def _cleared(values: dict[Setting, Any], dimension: int) -> dict[Setting, None]:
+    """Those that would be a fault if they stayed set."""
+    choices = Choices.of(values, dimension)
+    return {
+        setting: None
+        for setting, value in values.items()
+        if setting.serves and value != setting.default and not setting.applies(choices)
+    }
 
 
 def _needs_no_blend(target: Target, is_polygon: bool) -> bool:

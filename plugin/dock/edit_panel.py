@@ -16,8 +16,8 @@ from ..live.notices import Notices
 from .controls import Rows, note, row, tool_button
 from .edit_form import EditForm
 from .edit_list import EditList
+from .figures import figures_text
 from .map_tools import Drawing
-from .results import amount_text, volumes_text
 
 _SHAPES = {
     Qgis.GeometryType.Polygon: (
@@ -98,10 +98,10 @@ class EditPanel(QWidget):
         """The form is now for the edit to come, and must not change the last one."""
         self._edit_set.select([])
         self.form.fit_dem()
-        self.form.expect(is_polygon=shape == Qgis.GeometryType.Polygon)
+        self.form.expect(int(shape))
 
     def _add(self, layer: QgsVectorLayer, geometry: QgsGeometry) -> None:
-        values = self.form.values_for(is_polygon=geometry.type() == Qgis.GeometryType.Polygon)
+        values = self.form.values_for(int(geometry.type()))
         with self._notices.reporting():
             self._edit_set.add(layer, geometry, values)
 
@@ -124,23 +124,7 @@ class EditPanel(QWidget):
         lines = []
         if session is not None and len(keys) == 1:
             if (figures := session.figures) and (figures.area or keys[0] not in session.problems):
-                units = session.summary.units
-                unit = f" {units.height.symbol}".rstrip()
-                sizes = tr(
-                    "Area {area} {length}², cut to {cut:.2f} and fill to {fill:.2f}{height}"
-                ).format(
-                    area=amount_text(figures.area),
-                    length=units.length.symbol or tr("units"),
-                    cut=figures.cut_depth,
-                    fill=figures.fill_depth,
-                    height=unit,
-                )
-                level = (
-                    ""
-                    if figures.level is None
-                    else tr("Level {level:.2f}{unit}. ").format(level=figures.level, unit=unit)
-                )
-                lines += [volumes_text(figures.cut, figures.fill, units), level + sizes]
+                lines += figures_text(figures, session.summary.units)
             lines += filter(None, [session.problems.get(keys[0])])
         self._figures.setText("\n".join(lines))
         self._figures.setVisible(bool(lines))

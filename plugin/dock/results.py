@@ -6,11 +6,10 @@ from pathlib import Path
 
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QLocale, QSignalBlocker, QTimer
+from qgis.PyQt.QtCore import QSignalBlocker, QTimer
 from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
 
 from ...processing_algorithms.engine.translation import some_of, tr
-from ...processing_algorithms.engine.units import Units
 from ...processing_algorithms.layers.loading import files_of
 from ..live.design.edit_set import EditSet
 from ..live.ground import ShownGround
@@ -18,25 +17,10 @@ from ..live.notices import Notices
 from ..live.storage.folders import unused_name
 from ..live.tasks import RasterTask
 from .controls import Rows, note, row, tool_button
+from .figures import volumes_text
 from .section import Section
 
 _BRIEF = 400  # milliseconds; work that is done sooner shows no progress bar
-
-
-def amount_text(value: float) -> str:
-    """To six digits, which is as many as single-precision heights give."""
-    locale, shown = QLocale(), round(float(f"{value:.6g}"), 1) + 0.0
-    locale.setNumberOptions(QLocale.NumberOption.DefaultNumberOptions)  # with thousands grouped
-    return str(locale.toString(shown, "f", 1 if abs(value) < 100 else 0))
-
-
-def volumes_text(cut: float, fill: float, units: Units) -> str:
-    return tr("Cut {cut}, fill {fill}, net {net} {unit}").format(
-        cut=amount_text(cut),
-        fill=amount_text(fill),
-        net=amount_text(fill - cut),
-        unit=units.volume_symbol,
-    )
 
 
 class Results(QWidget):
@@ -101,7 +85,9 @@ class Results(QWidget):
                 from ..live.export import Export  # which needs the engine
 
                 files = [file for layer in self._edit_set.layers for file in files_of(layer)]
-                export = Export(self._ground.rasters(), session.latest.edits, files)
+                export = Export(
+                    self._ground.rasters(), session.latest.edits, session.latest.earthworks, files
+                )
                 self.task.run(export, {"OUTPUT": path}, Path(path).stem)
 
     def _ask_to_export(self) -> None:
@@ -163,13 +149,8 @@ class Results(QWidget):
         self._volumes.setVisible(bool(update))
         if session and update:
             scope = tr("Work area: {volumes}") if is_partial else "{volumes}"
-            self._volumes.setText(
-                scope.format(
-                    volumes=volumes_text(
-                        update.volumes.cut, update.volumes.fill, session.summary.units
-                    )
-                )
-            )
+            text = scope.format(volumes=volumes_text(update.volumes, session.summary.units))
+            self._volumes.setText(f"{text}\n{update.advice}".strip())
         with QSignalBlocker(self._before), QSignalBlocker(self._changes):
             self._before.setChecked(not ground.shows_edits)
             self._changes.setChecked(ground.shows_changes)

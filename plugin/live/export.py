@@ -13,6 +13,7 @@ from qgis.core import (
 )
 
 from ...processing_algorithms.algorithm import Algorithm, Job, Results
+from ...processing_algorithms.engine.editing.earthworks import Earthworks
 from ...processing_algorithms.engine.editing.edits import Edits
 from ...processing_algorithms.engine.jobs.edit import edit_dem
 from ...processing_algorithms.engine.rasters.staging import Staging
@@ -30,10 +31,11 @@ class Export(Algorithm):
         self,
         rasters: tuple[RasterSnapshot, RasterSnapshot | None],
         edits: Edits,
+        earthworks: Earthworks,
         edit_files: Sequence[str],
     ) -> None:
         super().__init__()
-        self._given = rasters, edits, edit_files
+        self._given = rasters, edits, earthworks, edit_files
 
     def createInstance(self) -> Export:
         return Export(*self._given)
@@ -48,7 +50,7 @@ class Export(Algorithm):
         self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT"))
 
     def job(self, arguments: Arguments) -> Job:
-        (source, other), edits, edit_files = self._given
+        (source, other), edits, earthworks, edit_files = self._given
         output = self.destination(arguments, "OUTPUT", style_as_relief)
         source.check_can_be_written_as(output)
 
@@ -59,7 +61,9 @@ class Export(Algorithm):
             ):
                 rasters = (raster.files for raster in (dem, surface) if raster)
                 with Staging(*rasters, lambda: edit_files) as staging:
-                    edit_dem(dem, edits, output, staging, work, surface=surface)
+                    edit_dem(
+                        dem, edits, output, staging, work, surface=surface, earthworks=earthworks
+                    )
                     work.check()
                     staging.publish()
             return {"OUTPUT": output.path}

@@ -135,6 +135,12 @@ class ShownGround(QObject):
             with self._notices.reporting():
                 self.start()
 
+    def count_as(self, **values: Any) -> None:
+        """Changes how the site's earth is counted and balanced."""
+        self._settings.remember(**values)
+        if self.session is not None:
+            self.session.count_as(self._settings.stored)
+
     def choose_dem(self, layer: QgsRasterLayer) -> None:
         if layer.id() != self._settings.stored.dem:
             self.choose(dem=layer.id(), band=1, z_unit="auto", work_centre=[])

@@ -31,6 +31,7 @@ class Setting:
     is_advanced: bool = False
     field_name: str = ""  # where a feature may hold its own value
     applies: Callable[[Any], bool] = lambda choices: True  # given the choices made with it
+    serves: str = ""  # what it applies to, if it is a fault to set it for anything else
 
     @property
     def column(self) -> str:

@@ -22,6 +22,7 @@ from qgis.core import (
 
 from ..engine.arrays import Bools, Objects
 from ..engine.editing.edits import Edits
+from ..engine.editing.faults import setting_faults
 from ..engine.editing.settings import ORDER, SETTINGS, SWITCH_FIELD, parse_switch
 from ..engine.errors import TerrainError
 from ..engine.limits import MAX_FEATURES, MAX_VERTICES
@@ -68,26 +69,35 @@ class EditReader:
         self._check_places_match(dem)
         faults: dict[int, str] = {}
         ids, wkb, rows, overridden = self._gather(features, faults, work)
-        switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, True, ids, faults)
-        columns = {
-            setting.column: _parsed(
+        switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, ids, faults)
+        own = {
+            setting: _parsed(
                 [overridden.get(setting.name), self._field(rows, setting.field_name)],
                 setting.parse,
-                self.defaults.get(setting.name, setting.default),
                 ids,
                 faults,
             )
             for setting in (*SETTINGS, ORDER)
         }
-        is_on = np.full(len(ids), switches, bool)
+        columns = {
+            setting.column: _or_default(values, self.defaults.get(setting.name, setting.default))
+            for setting, values in own.items()
+        }
+        is_on = np.full(len(ids), _or_default(switches, True), bool)
         placement = Placement(self.crs, dem.grid, self.transform_context)
         shapes = placement.parsed(wkb)
         is_mixed = len({*shapely.get_dimensions(shapes).tolist()} - {-1}) > 1
         shapes, left_out = self._placed(ids, shapes, is_on, placement, faults)
         edits = Edits.of(shapes, id=ids, **columns)
         faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
-        edits = edits[~np.isin(edits.id, [*faults, *left_out])]
-        faults |= edits.faults(has_surface=has_surface)
+        is_kept = ~np.isin(edits.id, [*faults, *left_out])
+        edits = edits[is_kept]
+        is_own = {
+            setting: np.full(len(ids), ~np.isnan(np.array(own[setting], float)))[is_kept]
+            for setting in SETTINGS
+            if setting.serves
+        }
+        faults |= setting_faults(edits, is_own, has_surface=has_surface)
         faults |= convert_z(edits, self.crs, self.z_unit, dem)
         return Reading(edits[~np.isin(edits.id, [*faults])], faults, left_out, is_mixed)
 
@@ -214,13 +224,12 @@ def _repair(shapes: Objects, is_invalid: Bools) -> None:
 def _parsed(
     sources: Sequence[_Source | None],
     parse: Callable[[Any], Any],
-    default: Any,
     ids: list[int],
     faults: dict[int, str],
 ) -> Any:
-    """Each feature's first value that is not blank. With no source, one default for them all."""
+    """Each feature's first value that is not blank. With no source, one None for them all."""
     if not any(sources):
-        return default
+        return None
     column: list[Any] = [None] * len(ids)
     for values, label in filter(None, sources):
         for row, value in enumerate(values):
@@ -230,7 +239,11 @@ def _parsed(
                     column[row] = parse(value)
                 except TerrainError as error:
                     faults.setdefault(ids[row], f"{label}: {error}")
-    return [default if value is None else value for value in column]
+    return column
+
+
+def _or_default(column: list[Any] | None, default: Any) -> Any:
+    return default if column is None else [default if value is None else value for value in column]
 
 
 def check_limits(features: int, vertices: int) -> None:

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingFeedback,
 )
 
+from ..engine.editing.earthworks import Earthworks
 from ..engine.errors import TerrainError
 from ..engine.jobs.edit import BadEditsError, EditsElsewhereError, edit_dem
 from ..engine.rasters.dem import Dem
@@ -25,8 +26,8 @@ from ..engine.work import Work
 from .edit_reader import EditReader, check_limits
 from .features import all_features
 from .rasters import RasterSnapshot
-from .report import report_fields, report_rows
-from .statuses import EXPLANATIONS, OFF_DEM, statuses_of
+from .report import report_fields, report_rows, wall_fields, wall_rows
+from .statuses import EXPLANATIONS, OFF_DEM, TOO_STEEP, Finding, balance_advice, findings_of
 from .vector_output import Schema, VectorOutput
 
 _FEATURES_NAMED = 5
@@ -41,9 +42,11 @@ class EditRun:
     reader: EditReader
     seed: int
     nodata: float | None
+    earthworks: Earthworks
     output: Destination
     difference: Destination | None
     report: VectorOutput | None
+    walls: VectorOutput | None
 
     def run(
         self, work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -66,8 +69,8 @@ class EditRun:
             )
             rasters = (raster.files for raster in (dem, surface) if raster)
             staging = cleanup.enter_context(Staging(*rasters, lambda: self.feature_files))
-            if self.report:
-                self.report.reserve(staging, cleanup)
+            for table in filter(None, (self.report, self.walls)):
+                table.reserve(staging, cleanup)
             feedback.pushInfo(str(dem.units))
             with self._all_features() as features:
                 reading = self.reader.read(features, dem, work, has_surface=surface is not None)
@@ -86,23 +89,30 @@ class EditRun:
                     surface=surface,
                     seed=self.seed,
                     nodata=self.nodata,
+                    earthworks=self.earthworks,
                     by_feature=self.report is not None,
+                    with_walls=self.walls is not None,
                 )
             except BadEditsError as error:
                 raise TerrainError(self._name_faults(error.faults)) from None
             except EditsElsewhereError as error:
                 raise TerrainError(f"{error} {self._compare_places(dem)}") from None
-            statuses = {**reading.left_out, **statuses_of(result.plan, result.outcomes)}
+            findings = {id_: [Finding(status)] for id_, status in reading.left_out.items()}
+            findings |= findings_of(result.plan, result.outcomes)
             results: dict[str, Any] = {"OUTPUT": self.output.path}
             if self.difference:
                 results["DIFFERENCE"] = self.difference.path
-            if self.report and result.quantities:
+            if self.report:
                 kind = Qgis.WkbType.Unknown if reading.is_mixed else self.features.wkbType()
                 fields = report_fields(self.features.fields())
                 with self._all_features() as features:
-                    rows = report_rows(features, result.quantities.figures(), statuses)
+                    rows = report_rows(features, result.figures, findings)
                     schema = Schema(fields, kind, self.features.sourceCrs())
                     results["REPORT"] = self.report.write(schema, rows, context, work)
+            if self.walls:
+                schema = Schema(wall_fields(), Qgis.WkbType.LineStringZ, self.dem.crs)
+                rows = wall_rows(result.walls, result.plan.pieces.id)
+                results["WALLS"] = self.walls.write(schema, rows, context, work)
             work.check()
             staging.publish()
 
@@ -110,14 +120,23 @@ class EditRun:
             feedback.pushWarning(
                 tr("There are no edits to apply, so the output is an unchanged copy.")
             )
-        self._warn(statuses, feedback)
-        cut, fill, net = *result.volumes, result.volumes.net
+        self._warn(findings, feedback)
+        cut, fill, topsoil, net = result.volumes
+        if advice := balance_advice(result.plan):
+            feedback.pushWarning(advice)
         feedback.pushInfo(
             tr("Cut {cut:,.1f}, fill {fill:,.1f}, net {net:,.1f} {unit}.").format(
                 cut=cut, fill=fill, net=net, unit=dem.units.volume_symbol
             )
         )
-        return {**results, "CUT_VOLUME": cut, "FILL_VOLUME": fill, "NET_VOLUME": net}
+        if self.earthworks.topsoil:
+            feedback.pushInfo(
+                tr("Topsoil {volume:,.1f} {unit}.").format(
+                    volume=topsoil, unit=dem.units.volume_symbol
+                )
+            )
+        volumes = {"CUT": cut, "FILL": fill, "NET": net, "TOPSOIL": topsoil}
+        return results | {f"{name}_VOLUME": volume for name, volume in volumes.items()}
 
     def _all_features(self) -> Any:
         return all_features(self.features, next(iter(self.feature_files), ""))
@@ -153,14 +172,16 @@ class EditRun:
         )
 
     @staticmethod
-    def _warn(statuses: Mapping[int, str], feedback: QgsProcessingFeedback) -> None:
-        by_status = defaultdict(list)
-        for id_, status in statuses.items():
-            by_status[status].append(id_)
+    def _warn(findings: Mapping[int, Sequence[Finding]], feedback: QgsProcessingFeedback) -> None:
+        by_status: dict[str, dict[int, Finding]] = defaultdict(dict)
+        for id_, own in findings.items():
+            for finding in own:
+                by_status[finding.status][id_] = finding
         for status in sorted(by_status.keys() & EXPLANATIONS.keys()):
-            ids = sorted(by_status[status])
+            found = by_status[status]
+            worst = (min if status == TOO_STEEP else max)(found.values())
             feedback.pushWarning(
                 tr("{count:,} of the features (id {ids}): {reason}").format(
-                    count=len(ids), ids=some_of(ids), reason=EXPLANATIONS[status]
+                    count=len(found), ids=some_of(sorted(found)), reason=worst.explanation
                 )
             )

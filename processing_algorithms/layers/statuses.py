@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..engine.arrays import Bools, Floats
+from ..engine.editing.grades import steepest_grades
 from ..engine.editing.outcomes import Outcomes
 from ..engine.editing.plan import Plan
 from ..engine.editing.solved import Status
@@ -18,6 +22,9 @@ INVALID = "invalid_geometry"
 OFF_DEM = "off_dem"
 NO_CHANGE = "no_change"
 TOO_STEEP = "steeper_than_asked"
+UNBALANCED = "not_balanced"
+OVER_GRADE = "grade_steeper_than_asked"
+FALLS_SHORT = "target_not_reached"
 
 _OF_FLAGS = {
     Status.OFF_THE_DEM: OFF_DEM,
@@ -32,9 +39,20 @@ EXPLANATIONS = {
     INVALID: tr("Left out, as its geometry is invalid."),
     OFF_DEM: tr("It does not reach the DEM."),
     NO_CHANGE: tr(
-        "It changes no cell: it holds no cell’s centre, or the ground is as it asks already."
+        "It changes no cell: it holds no cell’s centre, its ground is kept, or that is as it asks "
+        "already."
     ),
-    TOO_STEEP: tr("Its side slopes are steeper than was asked, as another edge is too near."),
+    TOO_STEEP: tr(
+        "Its side slopes are steeper than was asked, up to {value:.2f} : 1. Another edge is too "
+        "near, or they follow sloping ground."
+    ),
+    OVER_GRADE: tr(
+        "Its ends cannot be joined at the grade that was asked. They need {value:.2f}%."
+    ),
+    FALLS_SHORT: tr(
+        "Its transitions meet before they reach the target, {value:.2f} from the ground."
+    ),
+    UNBALANCED: tr("No level was found at which cut and fill balance."),
     "no_ground": tr("Left out, as its target comes from the ground and there is only nodata."),
     "misses_surface": surface_fault(),
     "slope_runs_off_dem": tr("Its side slope runs off the DEM before it meets the ground."),
@@ -43,17 +61,46 @@ EXPLANATIONS = {
 }
 
 
-def statuses_of(plan: Plan, outcomes: Outcomes, area: Window | None = None) -> dict[int, str]:
-    """By id, of the features that are not simply ok. The outcomes may be of a work area only."""
-    pieces, grid = plan.pieces, plan.ground.grid.window
-    flags, ids = pieces.transitions.status, pieces.id
-    is_idle = ~outcomes.has_changed & pieces.is_applied
-    if area is not None and area != grid:
-        is_idle &= ((pieces.reach[:, :2] >= area[:2]) & (pieces.reach[:, 2:] <= area[2:])).all(
-            axis=1
-        )
-    return {
-        **dict.fromkeys(ids[is_idle].tolist(), NO_CHANGE),
-        **dict.fromkeys(ids[outcomes.bank > 0].tolist(), TOO_STEEP),
-        **{int(ids[row]): _OF_FLAGS[Status(int(flags[row]))] for row in np.flatnonzero(flags)},
-    }
+class Finding(NamedTuple):
+    status: str
+    value: float = 0.0  # that its explanation gives
+
+    @property
+    def explanation(self) -> str:
+        return EXPLANATIONS[self.status].format(value=self.value)
+
+
+def findings_of(
+    plan: Plan, outcomes: Outcomes, area: Window | None = None
+) -> dict[int, list[Finding]]:
+    """By id, of the features that are not simply ok, the gravest first.
+
+    The outcomes may be of a work area only.
+    """
+    pieces, ground, found = plan.pieces, plan.ground, dict[int, list[Finding]]()
+
+    def note(status: str, is_found: Bools, values: Floats | float = 0) -> None:
+        ids = pieces.id[is_found]
+        for id_, value in zip(ids.tolist(), np.full(len(ids), values).tolist(), strict=True):
+            found.setdefault(id_, []).append(Finding(status, value))
+
+    is_seen = ~np.isnan(pieces.reach[:, 0])
+    if area is not None and area != ground.grid.window:
+        is_seen &= ((pieces.reach[:, :2] >= area[:2]) & (pieces.reach[:, 2:] <= area[2:])).all(1)
+    flags = pieces.transitions.status
+    is_over, is_steep = flags & int(Status.OVER_GRADE) != 0, outcomes.bank > 0
+    note(OVER_GRADE, is_over, steepest_grades(pieces.formation.detail[is_over], ground))
+    note(UNBALANCED, pieces.formation.is_unbalanced & pieces.is_applied)
+    for flag, status in _OF_FLAGS.items():
+        note(status, flags & ~int(Status.OVER_GRADE) == flag)
+    note(TOO_STEEP, is_steep, 1 / (outcomes.bank[is_steep] * ground.z_factor))
+    note(NO_CHANGE, is_seen & ~outcomes.has_changed)
+    falls_short = is_seen & pieces.profiles.is_inward & outcomes.has_changed & ~outcomes.has_reached
+    note(FALLS_SHORT, falls_short, outcomes.depth[falls_short])
+    return found
+
+
+def balance_advice(plan: Plan) -> str:
+    if plan.earthworks.balance == "site" and plan.unlifted is None and len(plan.reaches):
+        return tr("The site is not balanced, as no edit has the target “balance”.")
+    return ""

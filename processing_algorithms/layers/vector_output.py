@@ -81,11 +81,23 @@ class VectorOutput:
         own = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         is_same_file = Path(own.get("path", "")).resolve() == self.path.resolve()
         if is_same_file and (own.get("layerName") or self._table).lower() == self._table.lower():
-            raise TerrainError(tr("The report would overwrite the edits. Give it another name."))
+            raise TerrainError(
+                tr("{name} would overwrite the edits. Give it another name.").format(
+                    name=self._name
+                )
+            )
+
+    @property
+    def identity(self) -> object:
+        """The same for two outputs that are one table."""
+        return (self.path.resolve(), (self._table or self.path.stem).lower()) if self.path else self
 
     def reserve(self, staging: Staging, cleanup: ExitStack) -> None:
         self._staging, self._place, self._draft = staging, None, None
-        if self.path is not None:
+        self._is_guest = False
+        if self.path is not None and self._table and (host := staging.place_of(self.path)):
+            self._draft, self._is_guest = cleanup.enter_context(Draft(host, is_table=True)), True
+        elif self.path is not None:
             joins_others = bool(self._table) and self.path.exists()
             self._draft = cleanup.enter_context(Draft(self.path, is_table=joins_others))
             if not joins_others:
@@ -105,7 +117,9 @@ class VectorOutput:
             uri.setDataSource("", self._table, self._geometry_column or "geom")
             target = f"ogr:{uri.uri()}"
         self._fill({self._name: target}, schema, rows, context, work)
-        if self._place is None:
+        if self._is_guest:  # in the new file of an output that is written already
+            draft.replace_table(self._table, self._geometry_column)
+        elif self._place is None:
             self._staging.end_with(lambda: draft.replace_table(self._table, self._geometry_column))
         else:
             draft.save_in(self._place.parent)

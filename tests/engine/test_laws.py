@@ -11,6 +11,7 @@ from shapely.ops import substring
 from support.arrays import centres, edited, ground_of, heights_of, hills, plan_of, steepest_step
 from support.shapes import KINDS, shape_of, star
 from terrain_smith.processing_algorithms.engine.editing import applying
+from terrain_smith.processing_algorithms.engine.editing.earthworks import Earthworks
 from terrain_smith.processing_algorithms.engine.editing.edits import Edits
 from terrain_smith.processing_algorithms.engine.editing.other_surface import OtherSurface
 from terrain_smith.processing_algorithms.engine.editing.plan import Plan
@@ -25,8 +26,21 @@ from terrain_smith.processing_algorithms.engine.work import Work
 
 SHAPE = (100, 130)
 SEEDS = range(settings().max_examples // 30)
-EVERY_TRANSITION = pytest.mark.parametrize("transition", TRANSITIONS)
 FRACTALS = ("fractal_relief", "fractal_fill")
+WORKING = {name: target for name, target in TARGETS.items() if not target.keeps}
+SECTIONS = {
+    **{name: {"transition": name} for name in TRANSITIONS},
+    **{
+        f"{name} inside": {"transition": name, "side": "inside", "footprint_width": 17}
+        for name in TRANSITIONS
+    },
+    "road": {"transition": "slope", "curve_radius": 9, "crossfall": 4, "ditch_depth": 0.5},
+    "benches": {"transition": "slope", "bench_height": 0.8, "bench_width": 2},
+    "crowned": {"transition": "blend", "curve_radius": 30, "crossfall": 4},
+}
+# Too narrow for the coarse grid to show: a membrane at a concave corner, and benches in a bend.
+NARROW_SLOPES = {("interpolate", "slope inside"): 0.5, ("mean", "benches"): 1}
+EVERY_SECTION = pytest.mark.parametrize("section", SECTIONS)
 
 
 def rolling(seed, cell=1.0, amplitude=1.2):
@@ -52,15 +66,17 @@ def bayed_area(random):
     return shapely.transform(pad, lambda p: p + [0, 0, 1] * (98 + p[:, :1] / 14), include_z=True)
 
 
-def settings_for(target, transition, seed, cell=1.0):
+def settings_for(target, section, seed, cell=1.0):
     heights = {Height.LEVEL: 103, Height.OFFSET: -2.5, Height.RELIEF: 9}
+    has_slopes = SECTIONS[section]["transition"] == "slope"
     return {
         "target": target,
-        "transition": transition,
-        "height": heights.get(TARGETS[target].height, 1),
-        "width": 45 if TARGETS[target].filters and transition == "slope" else 13,  # to need slopes
+        "height": heights.get(TARGETS[target].height, -1.5 if TARGETS[target].only_cuts else 1),
+        "width": 45 if TARGETS[target].filters and has_slopes else 13,  # to need slopes
         "footprint_width": 9,
         "surface": rolling(seed + 50, cell, 2),
+        "max_grade": 3,
+        **SECTIONS[section],
     }
 
 
@@ -83,29 +99,29 @@ def cut_up(shape, random):
     return [pieces[index] for index in random.permutation(len(pieces))]
 
 
-@EVERY_TRANSITION
+@EVERY_SECTION
 @pytest.mark.parametrize(
     ("target", "draw"),
     [
         (name, draw)
         for name, target in TARGETS.items()
         for draw, ways in (
-            (bent_line, (Joins.ALWAYS, Joins.AT_ONE_HEIGHT)),
+            (bent_line, (Joins.ALWAYS, Joins.AT_ONE_HEIGHT, Joins.AS_NETWORK)),
             (bayed_area, (Joins.ALWAYS,)),
         )
         if target.joins in ways
     ],
 )
-def test_1_cutting_a_shape_into_pieces_changes_nothing(target, draw, transition):
+def test_1_cutting_a_shape_into_pieces_changes_nothing(target, draw, section):
     for seed in SEEDS:
         random, cell = np.random.default_rng(seed), (1, 1) if seed % 2 else (1, 1.25)
         shape, ground, given = (
             draw(random),
             hills(SHAPE, seed),
-            settings_for(target, transition, seed),
+            settings_for(target, section, seed),
         )
         in_pieces = plan_of(ground, cut_up(shape, random), cell, **given)
-        assert not in_pieces.pieces.stacking.pass_index.any()
+        assert not in_pieces.pieces.stacking.edit.any()
         np.testing.assert_allclose(
             heights_of(in_pieces), edited(ground, [shape], cell, **given), rtol=0, atol=1e-3
         )
@@ -118,22 +134,29 @@ def coarse_and_fine(shapes, seed, given, cell):
         yield size, ground, edited(ground, shapes, (size, size), **given(size))
 
 
-def assert_no_step_and_one_design(shapes, seed, given, slack=0):
+def assert_no_step_and_one_design(shapes, seed, given, slack=0, no_step=0):
     (coarse, before, after), (fine, fine_before, fine_after) = coarse_and_fine(
         shapes, seed, given, 0.5
     )
-    assert steepest_step(fine_after) / fine < 1.5 * steepest_step(after) / coarse
+    assert steepest_step(fine_after) / fine < max(1.5 * steepest_step(after) / coarse, no_step)
     rise, fine_rise = (after - before) * coarse**2, (fine_after - fine_before) * fine**2
     for sign in (1, -1):
         volume, fine_volume = (np.maximum(sign * each, 0).sum() for each in (rise, fine_rise))
         assert volume == pytest.approx(fine_volume, abs=0.005 * np.abs(fine_rise).sum() + slack)
 
 
-@EVERY_TRANSITION
-@pytest.mark.parametrize("draw", [bent_line, bayed_area])
-@pytest.mark.parametrize("target", [name for name in TARGETS if name not in FRACTALS])
-def test_2_and_3_finer_cells_show_no_step_and_the_same_volumes(target, draw, transition):
-    for seed in SEEDS[::2]:
+@EVERY_SECTION
+@pytest.mark.parametrize(
+    ("target", "draw"),
+    [
+        (name, draw)
+        for name, target in WORKING.items()
+        for draw, dimension in ((bent_line, 1), (bayed_area, 2))
+        if name not in FRACTALS and target.dimension in (None, dimension)
+    ],
+)
+def test_2_and_3_finer_cells_show_no_step_and_the_same_volumes(target, draw, section):
+    for seed in SEEDS[:: 2 if section in TRANSITIONS else 4]:
         shapes = [draw(np.random.default_rng(seed))]
         # These come from single cells at the outline, which on a finer grid are other cells.
         slack = 0.01 * shapes[0].buffer(4.5).area * (target in ("min", "max", "interpolate"))
@@ -141,17 +164,19 @@ def test_2_and_3_finer_cells_show_no_step_and_the_same_volumes(target, draw, tra
             shapes,
             seed,
             lambda cell, s=seed: {
-                **settings_for(target, transition, s, cell),
+                **settings_for(target, section, s, cell),
                 "grade": 8,
                 "aspect": 90,
             },
             slack,
+            NARROW_SLOPES.get((target, section), 0),
         )
 
 
+@pytest.mark.parametrize("side", ["outside", "inside"])
 @pytest.mark.parametrize("second", TRANSITIONS)
-@EVERY_TRANSITION
-def test_2_and_3_hold_between_neighbours(transition, second):
+@pytest.mark.parametrize("transition", TRANSITIONS)
+def test_2_and_3_hold_between_neighbours(transition, second, side):
     for seed in SEEDS:
         random = np.random.default_rng(seed)
         pads = [
@@ -161,6 +186,7 @@ def test_2_and_3_hold_between_neighbours(transition, second):
         given = {
             "height": random.uniform(94, 107, 3),
             "transition": [transition, second, transition],
+            "side": ["outside", side, "outside"],
             "width": 15,
         }
         assert_no_step_and_one_design(pads, seed, lambda _, g=given: g)
@@ -168,8 +194,11 @@ def test_2_and_3_hold_between_neighbours(transition, second):
 
 def random_edit(random, id_):
     """Its settings come from few values, and its lines from few ends, so that many edits join."""
-    target = random.choice([*TARGETS, *["level", "offset", "vertex_z", "interpolate"] * 3])
-    kind = random.choice([*KINDS, *["line"] * 6, "point", "void", "far"])
+    target = random.choice(
+        [*TARGETS, *["level", "offset", "vertex_z", "interpolate"] * 3, *["profile", "balance"] * 2]
+    )
+    kinds = {1: ["line"], 2: KINDS, None: [*KINDS, *["line"] * 6, "point", "void", "far"]}
+    kind = random.choice(kinds[TARGETS[target].dimension])
     vertices = random.uniform(0, 110, (4, 2))
     vertices[[0, -1]] = random.choice([(20.3, 20.1), (90.2, 30.4), (60.1, 80.3)], 2, replace=False)
     shape = {
@@ -181,8 +210,21 @@ def random_edit(random, id_):
     shape = shapely.force_3d(shape or shape_of(kind, random, *SHAPE[::-1]))
     shape = shapely.transform(shape, lambda p: p + [0, 0, 4] * np.sin(p[:, :1] / 9), include_z=True)
     is_plain = random.random() < 0.5
+    extras = {
+        "side": "inside",
+        "max_reach": 5,
+        "crossfall": 5,
+        "ditch_depth": 0.7,
+        "bench_width": 2,
+    }
+    extras = {
+        name: value for name, value in extras.items() if not is_plain and random.random() < 0.25
+    }
     return Edits.of(
         [shape],
+        **extras,
+        bench_height=1,
+        curve_radius=random.choice([0, 15]),
         id=id_,
         order=random.choice([np.nan, 1, 2]),
         target=target,
@@ -200,7 +242,12 @@ def empty_plan(seed):
     ground = hills(SHAPE, seed, np.float64 if seed % 2 else np.float32)
     ground[40:52, 30:70] = np.nan
     return Plan.empty(
-        ground_of(ground), 0, OtherSurface(ground_of(hills(SHAPE, seed + 1)[:, :100]))
+        ground_of(ground),
+        0,
+        OtherSurface(ground_of(hills(SHAPE, seed + 1)[:, :100])),
+        Earthworks(
+            0.3 * (seed % 3 == 0), 1 + 0.2 * (seed % 5 == 0), "site" if seed % 7 < 2 else "each"
+        ),
     )
 
 
@@ -265,8 +312,10 @@ def assert_changes_lie_in(boxes, before, after):
 def test_5_threads_give_the_same_heights_over_many_tiles(monkeypatch):
     random, ground = np.random.default_rng(0), np.tile(hills((600, 700)), (4, 7))
     edits = Edits.stacked([random_edit(random, id_) for id_ in range(150)])
+    edits.target[edits.target == "keep_outside"] = "keep_inside"
     for row, place in enumerate(random.uniform(0, 1, (30, 2)).repeat(5, axis=0) * (4800, 2300)):
-        shape = edits.geometry[row] if edits.geometry[row].length < 2000 else shapely.Point(9, 9, 1)
+        shape = edits.geometry[row]
+        shape = shape if shape.length < 2000 else shapely.force_3d(shapely.box(9, 9, 11, 11), 1)
         edits.geometry[row] = shapely.affinity.translate(shape, *place)
 
     def made(threads, tile):

@@ -3,12 +3,15 @@
 from functools import partial
 
 import numpy as np
+from terrain_smith.processing_algorithms.engine.editing import figures
+from terrain_smith.processing_algorithms.engine.editing.earthworks import Earthworks
 from terrain_smith.processing_algorithms.engine.editing.edits import Edits
-from terrain_smith.processing_algorithms.engine.editing.figures import Quantities
 from terrain_smith.processing_algorithms.engine.editing.other_surface import OtherSurface
 from terrain_smith.processing_algorithms.engine.editing.outcomes import Outcomes
 from terrain_smith.processing_algorithms.engine.editing.plan import Plan
+from terrain_smith.processing_algorithms.engine.editing.quantities import Quantities
 from terrain_smith.processing_algorithms.engine.editing.revision import revised
+from terrain_smith.processing_algorithms.engine.editing.walls import Walls
 from terrain_smith.processing_algorithms.engine.grid import Grid, GroundScale
 from terrain_smith.processing_algorithms.engine.ground import Ground, part_of
 from terrain_smith.processing_algorithms.engine.work import Work
@@ -26,11 +29,12 @@ def centres(shape, cell=(1.0, 1.0)):
     return (col + 0.5) * cell[0], (shape[0] - row - 0.5) * cell[1]
 
 
-def plan_of(heights, shapes, cell=(1.0, 1.0), surface=None, seed=0, **settings):
+def plan_of(heights, shapes, cell=(1.0, 1.0), surface=None, seed=0, site=None, **settings):
     plan = Plan.empty(
         ground_of(heights, cell),
         seed,
         None if surface is None else OtherSurface(ground_of(surface, cell)),
+        Earthworks(**site or {}),
     )
     return revised(plan, Edits.of(shapes, **settings), [], Work())[0]
 
@@ -45,8 +49,8 @@ def edited(heights, shapes, cell=(1.0, 1.0), **settings):
 
 def figures_of(plan):
     quantities, window = Quantities(plan, Outcomes(len(plan.pieces))), plan.ground.grid.window
-    plan.before_and_after(window, Work(), quantities.counting(window))
-    return quantities.figures()
+    quantities.count([window], Work())
+    return figures.figures_of(quantities, Walls.of(plan, Work()), plan.pieces.stacking.row, Work())
 
 
 def hills(shape, seed=0, dtype=np.float32):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from qgis.core import Qgis, QgsFeature, QgsVariantUtils, QgsVectorLayer
+from qgis.core import QgsFeature, QgsVariantUtils, QgsVectorLayer
 
 from ....processing_algorithms.engine.editing.settings import (
     HEIGHT,
@@ -61,8 +61,9 @@ class Edit:
         return self.defaults.get(setting, setting.default)
 
     @property
-    def is_polygon(self) -> bool:
-        return bool(self.feature.geometry().type() == Qgis.GeometryType.Polygon)
+    def dimension(self) -> int:
+        """2 for an area, 1 for a line and 0 for a point."""
+        return int(self.feature.geometry().type())
 
     @property
     def is_on(self) -> bool:

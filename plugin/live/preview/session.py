@@ -15,6 +15,7 @@ from qgis.core import (
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ....processing_algorithms.engine.editing.earthworks import Earthworks
 from ....processing_algorithms.engine.editing.figures import Figures
 from ....processing_algorithms.engine.jobs.preview import work_area
 from ....processing_algorithms.engine.units import HEIGHT_UNITS
@@ -65,6 +66,7 @@ class Session(QObject):
         link(self.progressed, self.worker.progressed)
         link(self.remarked, self.worker.remarked)
         link(self.failed, self.worker.failed)
+        self.count_as(stored)
         self._send(edit_set.edits)
         self.worker.start()
 
@@ -80,6 +82,10 @@ class Session(QObject):
     def show(self, *, edits: bool, changes: bool) -> None:
         self._shows_changes = changes
         self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)
+
+    def count_as(self, stored: Stored) -> None:
+        earthworks = Earthworks(stored.topsoil, stored.fill_factor, stored.balance)
+        self._asked = self.worker.ask(earthworks=earthworks)
 
     def close(self, *, keeps_layers: bool) -> None:
         self._is_closed = True

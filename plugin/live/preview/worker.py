@@ -13,6 +13,7 @@ from typing import Any
 from qgis.core import QgsFeature
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ....processing_algorithms.engine.editing.earthworks import Earthworks
 from ....processing_algorithms.engine.editing.edits import Edits
 from ....processing_algorithms.engine.editing.volumes import Volumes
 from ....processing_algorithms.engine.errors import CancelledError, TerrainError
@@ -23,7 +24,7 @@ from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.engine.work import Work
 from ....processing_algorithms.layers.edit_reader import EditReader
 from ....processing_algorithms.layers.rasters import RasterSnapshot
-from ....processing_algorithms.layers.statuses import EXPLANATIONS, statuses_of
+from ....processing_algorithms.layers.statuses import EXPLANATIONS, balance_advice, findings_of
 
 # Newer changes cancel work only once it has run this long, or a drag would never show anything.
 _PATIENCE = 0.2
@@ -35,6 +36,7 @@ class Request:
     """All that is asked for and not yet done. A later change to an edit replaces an earlier."""
 
     features: dict[int, tuple[EditReader, QgsFeature] | None] = field(default_factory=dict)
+    earthworks: Earthworks = field(default_factory=Earthworks)
     shows_edits: bool = True
     shows_changes: bool = False
     inspected: int | None = None
@@ -52,7 +54,9 @@ class Update:
     heights_path: Path
     changes_path: Path | None
     problems: dict[int, str]  # by key
+    advice: str  # on the site as a whole
     edits: Edits  # those that apply, by key
+    earthworks: Earthworks
 
 
 class Worker(QObject):
@@ -146,11 +150,13 @@ class Worker(QObject):
             )
 
         patient = until_superseded(_PATIENCE)
+        preview.count_as(request.earthworks, patient.quiet())
         if request.features:
             self._revise(request, preview, patient.quiet())
         preview.show(edits=request.shows_edits, changes=request.shows_changes)
         preview.refresh(patient)
-        statuses = statuses_of(preview.plan, preview.outcomes, preview.area)
+        findings = findings_of(preview.plan, preview.outcomes, preview.area)
+        problems = {key: " ".join(f.explanation for f in own) for key, own in findings.items()}
         written = preview.take_written()
         self.updated.emit(
             Update(
@@ -162,8 +168,10 @@ class Worker(QObject):
                 preview.deepest_change,
                 preview.heights.path,
                 preview.changes.path if preview.changes else None,
-                {**{key: EXPLANATIONS[status] for key, status in statuses.items()}, **self._faults},
+                problems | self._faults,
+                balance_advice(preview.plan),
                 preview.plan.applied_edits,
+                preview.plan.earthworks,
             )
         )
         for remark in {*preview.dem.remarks()} - self._remarks:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from qgis.core import QgsProject
 
+from ....processing_algorithms.engine.editing.settings import SITE_SETTINGS
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
 from ..design.edit import STACKS_PROPERTY
@@ -28,6 +30,9 @@ class Stored:
     edit_layers: list[str] = field(default_factory=list)
     edits_z_unit: str = "auto"
     closed_lines: str = "lines"
+    topsoil: float = 0.0
+    fill_factor: float = 1.0
+    balance: str = "each"
     joins: bool = True  # absent where the project was designed before edits could join
     work_centre: list[float] = field(default_factory=list)  # in the DEM's CRS
     shows_changes: bool = False
@@ -78,6 +83,10 @@ class ProjectSettings:
 
 def _is_sound(name: str, value: Any) -> bool:
     if type(value) is not type(getattr(Stored(), name)):
+        return False
+    if setting := next((each for each in SITE_SETTINGS if each.column == name), None):
+        with suppress(TerrainError):
+            return bool(setting.parse(value) == value)
         return False
     if name == "work_centre":
         return len(value) in (0, 2) and all(isinstance(item, int | float) for item in value)

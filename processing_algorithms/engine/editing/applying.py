@@ -10,14 +10,17 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, integers, locate, runs
+from ..arrays import Bools, Floats, Ints, Rows, integers, locate, numbered, runs
 from ..grid import GroundScale, Window
 from ..work import Work
+from .crown import fall_in_patches
 from .formation import Form
 from .geometry import patches
 from .geometry.spans import Spans
+from .kept import Kept
 from .solved import Solved
 from .transitions.blends import Blends, Buffers
+from .transitions.inward import Inward
 from .transitions.slopes import Neighbours, Slopes, give_way
 
 _CELLS_AT_ONCE = 3_000_000  # summed over the edits' reaches; more than this is split
@@ -37,9 +40,12 @@ class Grading:
     targets: Floats  # the heights that those take
     blends: Blends
     slopes: Slopes | None
+    inward: Inward | None
 
     @classmethod
-    def of(cls, pieces: Solved, ground: Floats, window: Window, scale: GroundScale) -> Grading:
+    def of(
+        cls, pieces: Solved, ground: Floats, window: Window, scale: GroundScale, kept: Kept
+    ) -> Grading:
         edits, edit_of_piece = pieces.joined()
         footprints = Spans.of(edits.footprints, window, scale)
         buffers = Buffers.of(edits, footprints, ground.dtype, scale)
@@ -48,10 +54,36 @@ class Grading:
             neighbours = Neighbours.of(pieces, edit_of_piece)
             slopes = Slopes.of(edits, neighbours, ground, window, scale)
             give_way(blends, buffers, edits, neighbours, scale)
-        inside = _targets_inside(edits, footprints, buffers, ground, scale)
-        return cls(pieces, edit_of_piece, edits, footprints, *inside, blends, slopes)
+        (cells, targets), inward = _targets_inside(edits, footprints, buffers, ground, scale), None
+        if edits.profiles.is_inward.any():
+            inward = Inward.of(edits, footprints, targets, ground, scale)
+            targets[inward.places] = inward.heights
+        if (is_kept := kept.cells(window, scale)) is not None:
+            np.copyto(targets, ground.take(cells), where=is_kept.take(cells))
+            blends.weight[patches.gather(is_kept, window, blends.keys)] = 0
+        return cls(pieces, edit_of_piece, edits, footprints, cells, targets, blends, slopes, inward)
 
     def apply(self, ground: Floats) -> None:
+        if self.inward is None:
+            self._apply_outward(ground, slice(None))
+            return
+        # What runs inward meets all else as slopes meet: the highest fill and the deepest cut.
+        is_outward, heights = np.ones(len(self.cells), bool), ground.reshape(-1)
+        is_outward[self.inward.places] = False
+        cells, targets = self.cells[~is_outward], self.targets[~is_outward]
+        before = heights[cells]
+        self._apply_outward(ground, is_outward)
+        others, found = heights[cells], []
+        for fold in (np.fmin, np.fmax):
+            heights[cells] = fold(others, before)
+            fold.at(heights, cells, targets)
+            found.append(heights[cells])
+        low, high = found
+        heights[cells] = np.where(
+            high > before, np.where(low < before, low + high - before, high), low
+        )
+
+    def _apply_outward(self, ground: Floats, inside: Rows) -> None:
         """h = (h1 + Σ k h2) / (1 + Σ k), where h1 has the slopes' highest fill and deepest cut."""
         blends, window = self.blends, self.footprints.window
         blocks = patches.Blocks(blends.keys)
@@ -68,7 +100,7 @@ class Grading:
         rise /= weight
         _raise(ground, window, blocks.keys, rise)
         # Of equal indices the last is written last, which lets the later edit win a sliver.
-        ground.reshape(-1)[self.cells] = self.targets
+        ground.reshape(-1)[self.cells[inside]] = self.targets[inside]
 
 
 class Observer(Protocol):
@@ -83,6 +115,7 @@ def apply_pass(
     window: Window,
     heights: Floats,
     scale: GroundScale,
+    kept: Kept,
     work: Work,
     observer: Observer | None = None,
 ) -> None:
@@ -90,7 +123,7 @@ def apply_pass(
     for near, part in parts(pieces, window, observer.cost if observer else 1):
         work.check()
         ground = np.ascontiguousarray(heights[part.within(window)])
-        grading = Grading.of(near, ground, part, scale)
+        grading = Grading.of(near, ground, part, scale, kept)
         if observer:
             observer.see(grading, ground)
         grading.apply(ground)
@@ -103,7 +136,7 @@ def bearing_on(window: Window, pieces: Solved, is_eligible: Bools | bool = True)
     is_near = window.meets(pieces.reach) & is_eligible
     if margin := pieces.rival_margin(is_near):
         is_rival = window.padded(math.ceil(margin)).meets(pieces.reach) & is_eligible
-        is_near |= is_rival & (pieces.formation.form == Form.GRADE_LINE)
+        is_near |= is_rival & pieces.has_rivals
     return np.flatnonzero(is_near | pieces.neighbours_of(is_near))
 
 
@@ -114,7 +147,9 @@ def parts(pieces: Solved, window: Window, least_cost: int) -> Iterator[tuple[Sol
         return
     near = pieces if len(rows) == len(pieces) else pieces[rows]
     boxes = np.clip(near.reach, window[:2] * 2, window[2:] * 2)
-    is_detailed = np.isin(near.formation.form, (Form.TILTED, Form.SURFACE))
+    is_detailed = (
+        np.isin(near.formation.form, (Form.TILTED, Form.SURFACE)) | near.profiles.is_inward
+    )
     loads = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
     starts = runs(near.stacking.edit)[0]
     costs = np.where(is_detailed, DETAILED_COST, least_cost)[starts]
@@ -137,22 +172,33 @@ def _targets_inside(
         return np.repeat(column[footprints.edit], footprints.lengths)
 
     targets = per_cell(formation.level.astype(ground.dtype))
-    if not (formation.is_uneven | follows | ~profiles.may_cut | ~profiles.may_fill).any():
+    is_crowned = profiles.crossfall != 0
+    if not (
+        formation.is_uneven | follows | is_crowned | ~profiles.may_cut | ~profiles.may_fill
+    ).any():
         return cells, targets
+
+    def cells_of(is_chosen: Bools) -> tuple[Rows, Ints, Ints, Ints]:
+        """The places of these edits' cells, with their edits, columns and rows."""
+        chosen = slice(None) if is_chosen.all() else np.flatnonzero(per_cell(is_chosen))
+        row, col = np.divmod(cells[chosen], window.width)
+        return chosen, per_cell(integers(len(edits)))[chosen], col + window.left, row + window.top
 
     is_graded = formation.form == Form.GRADE_LINE
     for is_chosen in (is_graded, formation.is_uneven & ~is_graded):
         if is_chosen.any():
-            chosen = slice(None) if is_chosen.all() else np.flatnonzero(per_cell(is_chosen))
-            edit = per_cell(integers(len(edits)))[chosen]
-            row, col = np.divmod(cells[chosen], window.width)
-            col, row = col + window.left, row + window.top
+            chosen, edit, col, row = cells_of(is_chosen)
             if is_chosen is is_graded:  # its buffer has these heights already
                 keys, place = patches.holding(edit, col, row)
                 relief = buffers.relief[locate(buffers.keys, keys), place]
             else:
                 relief = formation.relief(edit, col + 0.5, row + 0.5, scale)
             targets[chosen] = formation.level[edit] + relief
+    if is_crowned[footprints.edit].any():
+        chosen, edit, col, row = cells_of(is_crowned)
+        keys, place = patches.holding(edit, col, row)
+        keys, patch = numbered(keys)
+        targets[chosen] -= fall_in_patches(edits, keys, 0, scale)[patch, place]
     heights = ground.take(cells)
     np.add(targets, heights, out=targets, where=per_cell(follows))
     np.copyto(targets, heights, where=np.isnan(targets))

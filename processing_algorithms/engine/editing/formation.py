@@ -8,9 +8,10 @@ from enum import IntEnum
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Ints, Objects, Table
+from ..arrays import Bools, Floats, Ints, Objects, Table, objects
 from ..grid import GroundScale
 from ..ground import Ground
+from .geometry.edges import Z0
 from .geometry.nearest import heights_along
 from .placed import Placed
 from .surface import sampled
@@ -36,13 +37,16 @@ class Formation(Table):
     # from that level, a hair away.
     spill_share: Floats
     unspilled_level: Floats
+    is_unbalanced: Bools
+    lone: Objects  # how it balances without neighbours
 
     @classmethod
     def level_at(cls, level: Floats) -> Formation:
         count = len(level)
         form, halo = np.zeros((2, count), np.int64)
         tilt, detail = np.zeros((count, 4)), np.full(count, None)
-        return cls(level, form, tilt, detail, halo, np.ones(count), np.zeros(count))
+        balance = np.ones(count), np.zeros(count), np.zeros(count, bool), detail.copy()
+        return cls(level, form, tilt, detail, halo, *balance)
 
     @classmethod
     def flat(cls, edits: Placed, level: Floats, ground: Ground) -> Formation:
@@ -60,6 +64,12 @@ class Formation(Table):
         return replace(
             formation, form=np.where(has_none, Form.LEVEL, form).astype(np.int64), detail=detail
         )
+
+    @classmethod
+    def graded(cls, edges: Objects) -> Formation:
+        """From each line's edges. One with none, or with no heights, has no ground."""
+        detail = objects(own if len(own) and not np.isnan(own[0, Z0]) else None for own in edges)
+        return cls.shaped(Form.GRADE_LINE, detail)
 
     @property
     def is_uneven(self) -> Bools:

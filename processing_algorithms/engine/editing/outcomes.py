@@ -18,30 +18,42 @@ class Outcomes:
 
     def __init__(self, count: int) -> None:
         self.has_changed = np.zeros(count, bool)
-        self.bank = np.zeros(
-            count
-        )  # the steepest that had to be steeper than asked, as rise per length
+        self.has_reached = np.zeros(count, bool)  # its target, if its transition runs inward
+        self.depth = np.zeros(count)  # of the greatest change there
+        self.bank = np.zeros(count)  # the steepest that is steeper than asked, as rise per length
         self._lock = threading.Lock()
 
     def carried_over(self, previous: Ints) -> Outcomes:
         """To a revised plan, given its rows' old ones, or -1."""
         outcomes = Outcomes(len(previous))
-        outcomes.has_changed[previous >= 0] = self.has_changed[previous[previous >= 0]]
-        outcomes.bank[previous >= 0] = self.bank[previous[previous >= 0]]
+        for name in ("has_changed", "has_reached", "depth", "bank"):
+            vars(outcomes)[name][previous >= 0] = vars(self)[name][previous[previous >= 0]]
         return outcomes
 
     def see(self, grading: Grading, ground: Floats) -> None:
         rows, edit = grading.pieces.stacking.row, grading.edit_of_piece
         is_known = self.has_changed[rows].all()
         changes = True if is_known else _changes(grading, ground)[edit]
-        banks = np.zeros(len(grading.edits))
+        (banks, depths), has_reached = (
+            np.zeros((2, len(grading.edits))),
+            np.zeros(len(grading.edits), bool),
+        )
         if (slopes := grading.slopes) is not None and slopes.steepened.any():
             is_outside = patches.unpack(~grading.footprints.bits(slopes.keys))
             np.maximum.at(
                 banks, patches.edit_of(slopes.keys), (slopes.steepened * is_outside).max(axis=1)
             )
+        if (inward := grading.inward) is not None:
+            has_reached[inward.edit[inward.share == 1]] = True
+            np.fmax.at(
+                depths,
+                inward.edit,
+                np.abs(inward.heights - ground.take(grading.cells[inward.places])),
+            )
         with self._lock:
             self.has_changed[rows] |= changes
+            self.has_reached[rows] |= has_reached[edit]
+            self.depth[rows] = np.maximum(self.depth[rows], depths[edit])
             self.bank[rows] = np.maximum(self.bank[rows], banks[edit])
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Ints, Table, Texts
+from ..arrays import Bools, Floats, Ints, Table
 from ..grid import Metric
 from ..ground import Ground
+from .curves import with_curves
 from .edits import Edits
 from .geometry.footprints import Footprints, in_cells, metric_of
-from .settings import DEFAULT_WIDTH_IN_CELLS, Choices
+from .kept import Kept
+from .settings import DEFAULT_WIDTH_IN_CELLS, TARGET, TRANSITION
 from .site import Site
 from .targets.registry import TARGETS, Target
 from .transitions.registry import TRANSITIONS
@@ -21,15 +23,31 @@ from .transitions.registry import TRANSITIONS
 
 @dataclass(frozen=True)
 class Profiles(Table):
-    """How each edit's edge joins the ground."""
+    """Each edit's cross-section: how its edge joins the ground."""
 
     kind: Ints  # its place among the transitions
-    width: Floats  # of its blend; 0 if it has none
-    has_slopes: Bools
+    width: Floats  # of its blend outside the footprint; 0 if it has none
+    has_slopes: Bools  # outside the footprint
+    is_inward: Bools
+    inward_width: Floats  # of its blend inside; 0 if it has slopes there, or nothing
     cut_run: Floats  # length per unit of height
     fill_run: Floats
     may_cut: Bools
     may_fill: Bools
+    max_reach: Floats  # infinite if its slopes have no wall
+    bench_height: Floats  # 0 if they have no benches
+    bench_width: Floats
+    ditch_depth: Floats
+    crossfall: Floats  # height per unit of length
+
+    @property
+    def has_section(self) -> Bools:
+        """Whether its slopes are more than straight."""
+        return self.bench_height + self.ditch_depth > 0
+
+    @property
+    def has_inward_slopes(self) -> Bools:
+        return self.is_inward & (self.inward_width == 0)
 
 
 @dataclass(frozen=True)
@@ -43,8 +61,12 @@ class Placed(Table):
 
     @classmethod
     def of(cls, edits: Edits, site: Site) -> Placed:
-        ground, target = site.ground, _places(edits.target, [*TARGETS])
+        """All the lines that share an end and have curves must be placed together."""
+        edits = edits.without_misfits()
+        ground, target = site.ground, edits.places(TARGET)
         shapes = in_cells(edits.geometry, ground)
+        if len(curved := np.flatnonzero(edits.curve_radius > 0)):
+            shapes[curved] = with_curves(edits[curved], shapes[curved], ground)
         metric = metric_of(shapely.bounds(shapes).reshape(-1, 4), ground.scale)
         footprints = Footprints.of(shapes, edits.footprint_width, width_of(edits, metric), ground)
         copying = np.flatnonzero(edits.whose_target(lambda target: target.needs_surface))
@@ -63,8 +85,28 @@ class Placed(Table):
     def is_tilted(self) -> Bools:
         return (self.edits.grade != 0) & self.whose_target(lambda target: target.is_tiltable)
 
+    @property
+    def is_platform(self) -> Bools:
+        """Whether it is a plane area, whose level a road can meet."""
+        profiles = self.profiles
+        is_whole = profiles.may_cut & profiles.may_fill & ~profiles.is_inward
+        is_plane = self.whose_target(lambda target: target.has_level)
+        return is_plane & is_whole & (self.footprints.dimension == 2)
+
+    @property
+    def keeps_ground(self) -> Bools:
+        return self.whose_target(lambda target: bool(target.keeps))
+
+    @property
+    def kept(self) -> Kept:
+        inside = self.whose_target(lambda target: target.keeps == "inside")
+        sides = inside, self.keeps_ground & ~inside
+        return Kept(
+            *(self.footprints[is_chosen] if is_chosen.any() else None for is_chosen in sides)
+        )
+
     def whose_target(self, test: Callable[[Target], bool]) -> Bools:
-        return np.array([*map(test, TARGETS.values())], bool)[self.target]
+        return _of_targets(test)[self.target]
 
     def measured_by(self, metric: Metric, ground: Ground) -> Placed:
         profiles = _profiles(self.edits, self.target, self.footprints.dimension, metric, ground)
@@ -78,26 +120,32 @@ def width_of(edits: Edits, metric: Metric) -> Floats:
 def _profiles(
     edits: Edits, target: Ints, dimension: Ints, metric: Metric, ground: Ground
 ) -> Profiles:
-    kind = _places(edits.transition, [*TRANSITIONS])
-    choices = [
-        [Choices(t, name, "both", False, False) for name in TRANSITIONS] for t in TARGETS.values()
-    ]
-    has_slopes, has_blend = np.array(
-        [[(c.has_slopes, c.has_blend) for c in row] for row in choices], bool
-    )[target, kind].T
-    meets_ground = np.array([each.meets_ground for each in TARGETS.values()], bool)[target]
-    needs_none = meets_ground & np.isnan(edits.width) & (dimension != 1)
+    kind = edits.places(TRANSITION)
+    has_transition = _of_targets(lambda target: target.has_transition)[target]
+    is_blend = np.array([each.curve is not None for each in TRANSITIONS.values()], bool)[kind]
+    needs_none = _of_targets(lambda target: target.meets_ground)[target]
+    needs_none &= np.isnan(edits.width) & (dimension != 1)
+    width = np.where(has_transition & is_blend & ~needs_none, width_of(edits, metric), 0)
+    has_slopes = has_transition & ~is_blend
+    is_inward = (edits.side == "inside") & (has_slopes | (width > 0))
+    only_cuts = _of_targets(lambda target: target.only_cuts)[target]
     return Profiles(
         kind=kind,
-        width=np.where(has_blend & ~needs_none, width_of(edits, metric), 0),
-        has_slopes=has_slopes,
+        width=width * ~is_inward,
+        has_slopes=has_slopes & ~is_inward,
+        is_inward=is_inward,
+        inward_width=width * is_inward,
         cut_run=edits.cut_slope * ground.z_factor,
         fill_run=edits.fill_slope * ground.z_factor,
-        may_cut=edits.operation != "fill",
-        may_fill=edits.operation != "cut",
+        may_cut=only_cuts | (edits.operation != "fill"),
+        may_fill=~only_cuts & (edits.operation != "cut"),
+        max_reach=np.fmin(edits.max_reach, np.inf),
+        bench_height=np.where(edits.bench_width > 0, np.fmax(edits.bench_height, 0), 0),
+        bench_width=np.fmax(edits.bench_width, 0),
+        ditch_depth=edits.ditch_depth.copy(),
+        crossfall=edits.crossfall / 100 / ground.z_factor,
     )
 
 
-def _places(values: Texts, options: list[str]) -> Ints:
-    order = np.argsort(options)
-    return order[np.searchsorted(np.array(options, str)[order], values)]
+def _of_targets(test: Callable[[Target], bool]) -> Bools:
+    return np.array([*map(test, TARGETS.values())], bool)

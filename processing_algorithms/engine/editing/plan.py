@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,22 @@ from ..grid import Window
 from ..ground import Ground, part_of
 from ..work import Work
 from .applying import Observer, apply_pass, bearing_on
+from .earthworks import Earthworks
 from .edits import Edits
 from .geometry import patches
+from .kept import Kept
 from .other_surface import OtherSurface
 from .placed import Placed
 from .site import Site, windows_around
 from .solved import Solved
 from .stacking.contacts import Contacts
+
+
+class Changes(NamedTuple):
+    """From one plan to another."""
+
+    boxes: Floats  # outside which no height has changed
+    previous: Ints  # each row's in the old plan; -1 if all of its reach is among the boxes
 
 
 @dataclass(frozen=True)
@@ -30,16 +40,35 @@ class Plan:
     contacts: Contacts
     seed: int = 0
     surface: OtherSurface | None = None
+    earthworks: Earthworks = field(default_factory=Earthworks)
+    kept: Kept = field(default_factory=Kept)
+    # If the whole site is balanced: the plan as it was before that, and how this one differs.
+    unlifted: tuple[Plan, Changes] | None = None
 
     @classmethod
-    def empty(cls, ground: Ground, seed: int = 0, surface: OtherSurface | None = None) -> Plan:
+    def empty(
+        cls,
+        ground: Ground,
+        seed: int = 0,
+        surface: OtherSurface | None = None,
+        earthworks: Earthworks | None = None,
+    ) -> Plan:
         nothing = Solved.alone(Placed.of(Edits.of([]), Site(ground, Work())))
-        return cls(ground, nothing, Contacts.none(), seed, surface)
+        return cls(ground, nothing, Contacts.none(), seed, surface, earthworks or Earthworks())
 
     @property
     def applied_edits(self) -> Edits:
         edits, is_applied = self.pieces.placed.edits, self.pieces.is_applied
         return edits if is_applied.all() else edits[is_applied]
+
+    @property
+    def reaches(self) -> Floats:
+        """Boxes that hold every cell that may have changed."""
+        return self.pieces.reach[~np.isnan(self.pieces.reach[:, 0])]
+
+    def result(self, work: Work) -> Ground:
+        """The edited ground."""
+        return replace(self.ground, read=lambda window: self.before_and_after(window, work)[1])
 
     def before_and_after(
         self, window: Window, work: Work, observer: Observer | None = None
@@ -59,7 +88,7 @@ class Plan:
 
     def reached_windows(self, side: int) -> list[Window]:
         """Windows of at most this size that hold every cell that may have changed."""
-        grid, reach = self.ground.grid.window, self.pieces.reach[self.pieces.is_applied]
+        grid, reach = self.ground.grid.window, self.reaches
         if len(reach):
             whole = Window.around(reach).aligned(patches.SIDE).clipped(grid)
             if max(whole.shape) <= side:
@@ -99,9 +128,8 @@ class Plan:
         for rows in passes if on_grid.cells else ():
             work.check()
             pieces = self.pieces[rows].over(on_grid, lambda area: part_of(heights, window, area))
-            apply_pass(
-                pieces, on_grid, heights[on_grid.within(window)], self.ground.scale, work, observer
-            )
+            part = heights[on_grid.within(window)]
+            apply_pass(pieces, on_grid, part, self.ground.scale, self.kept, work, observer)
             # A level also lands on cells past the grid's border, which must stay empty.
             heights[max(grid.height - window.top, 0) :] = np.nan
             heights[:, max(grid.width - window.left, 0) :] = np.nan

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from ..arrays import Bools, Floats, Ints, components, integers, lengths, runs
 from ..work import Work
+from .balancing.crowded import rebalanced, rooms_of
+from .balancing.search import Levels
+from .balancing.whole_site import site_balanced
 from .edits import Edits, sequence
-from .formation import Form
 from .geometry.boxes import enclosing, meeting
 from .geometry.footprints import OUTWARD, metric_of
 from .pass_ground import PassGround
 from .placed import Placed
-from .plan import Plan
+from .plan import Changes, Plan
 from .site import Site
 from .solved import NOT_APPLIED, Solved, Status
 from .solving import ground_used, is_solved_whole, solve
@@ -26,24 +28,48 @@ from .stacking.passes import assign_passes
 from .transitions.neighbours import neighbours_of
 
 
-class Changes(NamedTuple):
-    boxes: Floats  # outside which no height has changed
-    previous: Ints  # each row's in the old plan; -1 if all of its reach is among the boxes
-
-
 def revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
     """The plan with these edits added or replaced, and those ids gone."""
     return work.apart(partial(_revised, plan, edits, removed))
 
 
-def _revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
-    revision = _Revision(plan, edits, removed, work)
-    # An edit that fails must not hold others in later passes, and one that comes to life must.
-    while True:
-        revision.stack()
-        revision.solve()
-        if not revision.needs_stacking():
-            return revision.plan, Changes(np.vstack(revision.boxes), revision.previous)
+def _revised(old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
+    if old.earthworks.balance == "each":
+        return _Revision(old, edits, removed, work).finished()
+    # The site's balance starts afresh each time, so that it owes nothing to the last.
+    base, old_lift = old.unlifted or (old, None)
+    base, (boxes, previous) = _Revision(base, edits, removed, work.part(0, 0.4)).finished()
+
+    def lift(rows: Ints, levels: Levels) -> tuple[Plan, Changes]:
+        return _Revision(base, Edits.of([]), [], work.quiet()).holding(rows, levels).finished()
+
+    plan = site_balanced(base, lift, work.quiet())
+    if old_lift is not None:
+        boxes, previous = (
+            np.vstack([boxes, old_lift.boxes]),
+            np.append(old_lift.previous, -1)[previous],
+        )
+    if plan.unlifted is not None:
+        new_lift = plan.unlifted[1]
+        boxes, previous = (
+            np.vstack([boxes, new_lift.boxes]),
+            np.append(previous, -1)[new_lift.previous],
+        )
+    return plan, Changes(boxes, previous)
+
+
+def _placed_anew(old: Placed, edits: Edits, removed: Sequence[int], site: Site) -> Placed:
+    """The edits, and the old lines whose curves they change."""
+    is_gone, is_curved = (
+        np.isin(old.edits.id, np.append(edits.id, np.array(removed, np.int64))),
+        old.edits.curve_radius > 0,
+    )
+    if not ((edits.curve_radius > 0).any() or is_curved[is_gone].any()):
+        return Placed.of(edits, site)
+    others = old[is_curved & ~is_gone]
+    placed = Placed.of(Edits.stacked([edits, others.edits]), site)
+    shapes = shapely.to_wkb([placed.footprints.shape[len(edits) :], others.footprints.shape])
+    return placed[np.append(np.ones(len(edits), bool), shapes[0] != shapes[1])]
 
 
 class _Revision:
@@ -51,11 +77,11 @@ class _Revision:
 
     def __init__(self, old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> None:
         self._work, site = work, Site(old.ground, work.quiet(), old.seed, old.surface)
-        is_gone = np.isin(old.pieces.id, np.append(edits.id, np.array(removed, np.int64)))
-        placed = Placed.of(edits, site)
+        placed = _placed_anew(old.pieces.placed, edits, removed, site)
+        is_gone = np.isin(old.pieces.id, np.append(placed.edits.id, np.array(removed, np.int64)))
         both = Solved.stacked([old.pieces, Solved.alone(placed)])
         order = sequence(both.id, both.placed.edits.order)
-        order = order[~np.append(is_gone, np.zeros(len(edits), bool))[order]]
+        order = order[~np.append(is_gone, np.zeros(len(placed), bool))[order]]
         self._pieces = pieces = both[order]
         is_new = order >= len(old.pieces)
         self.previous = np.where(is_new, -1, order)
@@ -67,14 +93,18 @@ class _Revision:
         kept = Contacts(row_of[kept.earlier], row_of[kept.later], kept.relation)
         found = Contacts.of(pieces.placed, np.flatnonzero(is_new), site)
         contacts = Contacts.stacked([kept, found])
-        self.plan = replace(old, pieces=pieces, contacts=contacts)
+        self.plan = replace(old, pieces=pieces, contacts=contacts, kept=pieces.placed.kept)
 
         self.boxes: list[Floats] = [np.empty((0, 4))]
         self._is_stale, self._needs_neighbours = is_new.copy(), np.zeros(len(order), bool)
+        self._needs_balance, self._is_held = np.zeros((2, len(order)), bool)
+        self._has_balances = bool(pieces.placed.whose_target(lambda target: target.balances).any())
         self._moved_slopes = [np.empty(0, np.int64)]  # their ids
         self._has_failed = (pieces.transitions.status & NOT_APPLIED != 0) & ~self._is_beyond_help()
         self._was_tried, self._may_revive = is_new.copy(), np.zeros(len(order), bool)
-        self._vacate(old.pieces[is_gone & old.pieces.is_applied])
+        self._vacate(old.pieces[is_gone & ~np.isnan(old.pieces.reach[:, 0])])
+        for each in (old.pieces.placed[is_gone], placed):
+            self._unsettle_near(each[each.keeps_ground])
         bereft = row_of[old.contacts.having(Relation.JOINED).touching(is_gone)]
         bereft = bereft[bereft >= 0]
         self._is_stale[bereft[is_solved_whole(pieces.placed[bereft])]] = True
@@ -83,12 +113,27 @@ class _Revision:
             self._may_revive[touched[touched >= 0]] = True
             self._revive()
 
-    def stack(self) -> None:
+    def holding(self, rows: Ints, levels: Levels) -> _Revision:
+        """With these balanced edits at other levels, whatever happens around them."""
+        self._pieces.formation[rows] = levels.given_to(self._pieces.formation[rows])
+        self._is_stale[rows] = self._is_held[rows] = True
+        self._has_balances = False
+        return self
+
+    def finished(self) -> tuple[Plan, Changes]:
+        # An edit that fails must not hold others in later passes, and one that comes to life must.
+        while True:
+            self._stack()
+            self._solve()
+            if not self._needs_stacking():
+                return self.plan, Changes(np.vstack(self.boxes), self.previous)
+
+    def _stack(self) -> None:
         """Assigns passes and edits, and marks what that unsettles."""
         pieces, stacking = self._pieces, self._pieces.stacking
         status = self._unplaceable()
         is_out = (status != 0) | self._has_failed
-        passes, edit = assign_passes(self.plan.contacts.among(~is_out), len(pieces))
+        passes, edit = assign_passes(self.plan.contacts.among(~is_out), pieces.profiles.is_inward)
         passes[is_out] = -1
         is_moved = passes != stacking.pass_index
         self._vacate(pieces[is_moved & ~np.isnan(pieces.reach[:, 0])])
@@ -107,25 +152,49 @@ class _Revision:
         if not self.plan.ground.scale.is_uniform:
             self._measure_pieces_alike()
 
-    def solve(self) -> None:
+    def _solve(self) -> None:
         """Pass by pass: the stale pieces, and those that stand on what they change."""
         pieces, ground = self._pieces, PassGround(self.plan, self._work)
         passes, current = pieces.stacking.pass_index, -1
         total = max(self._is_stale.sum(), 1)
-        while (is_due := (self._is_stale | self._needs_neighbours) & (passes > current)).any():
+        marks = self._is_stale, self._needs_neighbours, self._needs_balance
+        while (is_due := np.logical_or.reduce(marks) & (passes > current)).any():
             current = int(passes[is_due].min())
-            is_in_pass = passes == current
+            is_in_pass, site = passes == current, self._site_of(current, ground)
             if len(rows := self._whole_edits(self._is_stale & is_in_pass)):
                 left = (self._is_stale.sum() - np.array([0, len(rows)], float)) / total
                 work = self._work.part(*(1 - left).clip(0, 1))
-                site = Site(ground.under(current), work.quiet(), self.plan.seed, self.plan.surface)
-                self._settle(rows, solve(pieces[rows], site))
+                self._settle(rows, solve(pieces[rows], site, self._is_held[rows]))
                 work.check()
                 work.report(1)
+            if (self._needs_balance & is_in_pass).any():
+                rows = np.flatnonzero(is_in_pass)
+                changed, solved = rebalanced(pieces[rows], self._needs_balance[rows], site)
+                self._settle(rows[changed], solved)
+                self._needs_balance[rows] = False
             if len(rows := self._whole_edits(self._needs_neighbours & is_in_pass)):
                 self._find_neighbours(rows, is_in_pass)
 
-    def needs_stacking(self) -> bool:
+    def _site_of(self, pass_index: int, ground: PassGround) -> Site:
+        plan, pieces = self.plan, self._pieces
+
+        def platforms() -> Solved | None:
+            is_below = (pieces.stacking.pass_index < pass_index) & ~np.isnan(pieces.reach[:, 0])
+            rows = np.flatnonzero(is_below & pieces.placed.is_platform)
+            return pieces[rows] if len(rows) else None
+
+        return Site(
+            ground.under(pass_index),
+            self._work.quiet(),
+            plan.seed,
+            plan.surface,
+            plan.earthworks,
+            plan.kept,
+            plan.ground,
+            platforms,
+        )
+
+    def _needs_stacking(self) -> bool:
         """Leaves out what has just failed, and gives another try to what failed on other ground."""
         pieces = self._pieces
         is_failing = pieces.is_applied & (pieces.transitions.status & NOT_APPLIED != 0)
@@ -156,6 +225,7 @@ class _Revision:
         """The status of the edits of which no piece can reach a cell, whatever the ground."""
         pieces = self._pieces
         is_off = ~pieces.profiles.has_slopes & (pieces.footprints.gap > pieces.profiles.width)
+        is_off &= pieces.placed.whose_target(lambda target: target.keeps != "outside")
         status = np.where(is_off, Status.OFF_THE_DEM, 0).astype(np.int64)
         copying = np.flatnonzero(
             pieces.placed.whose_target(lambda target: target.needs_surface) & ~is_off
@@ -203,7 +273,7 @@ class _Revision:
         if not len(changed):
             return
         passes = changed.stacking.pass_index
-        margin = self._pieces.rival_margin() * (changed.formation.form == Form.GRADE_LINE)
+        margin = self._pieces.rival_margin() * changed.has_rivals
         self._spread(changed.reach + np.outer(margin, OUTWARD), int(passes.min()))
         if len(sloping := np.flatnonzero(changed.profiles.has_slopes)):
             self._moved_slopes.append(changed.id[sloping])
@@ -211,6 +281,25 @@ class _Revision:
             self._needs_neighbours[
                 other[passes[sloping[own]] == self._pieces.stacking.pass_index[other]]
             ] = True
+        if self._has_balances:
+            rooms = rooms_of(changed)
+            own, other = meeting(
+                np.where(np.isnan(rooms), changed.reach, rooms), rooms_of(self._pieces)
+            )
+            self._needs_balance[other[passes[own] == self._pieces.stacking.pass_index[other]]] = (
+                True
+            )
+
+    def _unsettle_near(self, keeping: Placed) -> None:
+        """Marks all that polygons of kept ground, which come or go, can bear on."""
+        if not len(keeping):
+            return
+        pieces, boxes = self._pieces, keeping.footprints.boxes()
+        boxes[keeping.whose_target(lambda target: target.keeps == "outside")] = OUTWARD * 1e18
+        for near in (pieces.reach, ground_used(pieces, pieces.stacking.row)):
+            rows = meeting(boxes, near)[1]
+            self._is_stale[rows] |= pieces.is_applied[rows]
+            self._may_revive[rows] = True
 
     def _spread(self, boxes: Floats, above: int) -> None:
         """Marks the pieces of higher passes that are made from ground in these boxes."""

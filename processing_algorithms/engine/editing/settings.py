@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 from ..errors import TerrainError
 from ..setting import Setting
@@ -20,8 +22,22 @@ class Choices(NamedTuple):
     target: Target
     transition: str
     operation: str
-    has_grade: bool
-    is_polygon: bool
+    dimension: int  # 2 for an area, 1 for a line and 0 for a point
+    side: str = "outside"
+    has_grade: bool = False
+
+    @classmethod
+    def of(cls, values: Mapping[Setting, Any], dimension: int) -> Choices:
+        made = values[TRANSITION], values[OPERATION], dimension, values[SIDE], bool(values[GRADE])
+        return cls(TARGETS[values[TARGET]], *made)
+
+    @property
+    def may_cut(self) -> bool:
+        return self.target.only_cuts or self.operation != "fill"
+
+    @property
+    def may_fill(self) -> bool:
+        return not self.target.only_cuts and self.operation != "cut"
 
     @property
     def has_slopes(self) -> bool:
@@ -68,6 +84,7 @@ OPERATION = Setting(
     default="both",
     options={"both": tr("Cut and fill"), "cut": tr("Cut only"), "fill": tr("Fill only")},
     field_name="ts_op",
+    applies=lambda edit: not (edit.target.keeps or edit.target.only_cuts),
 )
 TRANSITION = Setting(
     "TRANSITION",
@@ -76,6 +93,18 @@ TRANSITION = Setting(
     default="blend",
     options={name: transition.label for name, transition in TRANSITIONS.items()},
     field_name="ts_trans",
+    applies=lambda edit: edit.target.has_transition,
+)
+SIDE = Setting(
+    "SIDE",
+    tr("Side"),
+    tr(
+        "Inside, the outline keeps the ground and the transition runs inward until it meets the "
+        "target: a pond by its top edge, a heap by its toe, a channel by its top width."
+    ),
+    default="outside",
+    options={"outside": tr("Outside the outline"), "inside": tr("Inside the outline")},
+    field_name="ts_side",
     applies=lambda edit: edit.target.has_transition,
 )
 WIDTH = Setting(
@@ -99,7 +128,7 @@ CUT_SLOPE = Setting(
     maximum=10_000,
     unit=": 1",
     field_name="ts_cut",
-    applies=lambda edit: edit.has_slopes and edit.operation != "fill",
+    applies=lambda edit: edit.has_slopes and edit.may_cut,
 )
 FILL_SLOPE = Setting(
     "FILL_SLOPE",
@@ -110,7 +139,45 @@ FILL_SLOPE = Setting(
     maximum=10_000,
     unit=": 1",
     field_name="ts_fill",
-    applies=lambda edit: edit.has_slopes and edit.operation != "cut",
+    applies=lambda edit: edit.has_slopes and edit.may_fill,
+)
+_of_slopes = partial(
+    Setting,
+    minimum=0,
+    is_advanced=True,
+    applies=lambda edit: edit.has_slopes,
+    serves=tr("side slopes"),
+)
+MAX_REACH = _of_slopes(
+    "MAX_REACH",
+    tr("Wall at"),
+    tr("Side slopes end in a wall at this distance from the footprint’s edge."),
+    unit="length",
+    field_name="ts_reach",
+)
+BENCH_HEIGHT = _of_slopes(
+    "BENCH_HEIGHT",
+    tr("Bench every"),
+    tr("Side slopes have a level bench after each such rise or fall from the edge."),
+    unit="height",
+    field_name="ts_bench_h",
+)
+BENCH_WIDTH = _of_slopes(
+    "BENCH_WIDTH",
+    tr("Bench width"),
+    tr("The width of each bench."),
+    unit="length",
+    field_name="ts_bench_w",
+)
+DITCH_DEPTH = _of_slopes(
+    "DITCH_DEPTH",
+    tr("Ditch depth"),
+    tr("In cut, a V ditch runs along the footprint’s edge, with both sides at the cut slope."),
+    default=0.0,
+    unit="height",
+    field_name="ts_ditch",
+    applies=lambda edit: edit.has_slopes and edit.may_cut and edit.side == "outside",
+    serves=tr("side slopes that cut outside the outline"),
 )
 FOOTPRINT_WIDTH = Setting(
     "FOOTPRINT_WIDTH",
@@ -122,7 +189,44 @@ FOOTPRINT_WIDTH = Setting(
     minimum=0,
     unit="length",
     field_name="ts_size",
-    applies=lambda edit: not edit.is_polygon,
+    applies=lambda edit: edit.dimension < 2,
+)
+MAX_GRADE = Setting(
+    "MAX_GRADE",
+    tr("Steepest grade"),
+    tr("The most that a road’s profile may rise or fall, in percent."),
+    default=10.0,
+    minimum=0.01,
+    maximum=1000,
+    unit="%",
+    is_advanced=True,
+    field_name="ts_maxgrad",
+    applies=lambda edit: edit.target.is_road,
+    serves=tr("the target “profile”"),
+)
+_of_lines = partial(
+    Setting,
+    default=0.0,
+    is_advanced=True,
+    applies=lambda edit: edit.dimension == 1,
+    serves=tr("lines"),
+)
+CURVE_RADIUS = _of_lines(
+    "CURVE_RADIUS",
+    tr("Curve radius"),
+    tr("A line’s corners are rounded with arcs, as large as fit up to this."),
+    minimum=0,
+    unit="length",
+    field_name="ts_radius",
+)
+CROSSFALL = _of_lines(
+    "CROSSFALL",
+    tr("Crossfall"),
+    tr("The fall from a line to each edge of its footprint, in percent."),
+    minimum=-100,
+    maximum=100,
+    unit="%",
+    field_name="ts_cross",
 )
 GRADE = Setting(
     "GRADE",
@@ -159,6 +263,7 @@ OVERLAP = Setting(
     options={"join": tr("Join"), "stack": tr("Stack")},
     is_advanced=True,
     field_name="ts_overlap",
+    applies=lambda edit: not edit.target.keeps,
 )
 SETTINGS = (
     TARGET,
@@ -167,10 +272,18 @@ SETTINGS = (
     ASPECT,
     OPERATION,
     TRANSITION,
+    SIDE,
     WIDTH,
     CUT_SLOPE,
     FILL_SLOPE,
     FOOTPRINT_WIDTH,
+    MAX_GRADE,
+    CURVE_RADIUS,
+    CROSSFALL,
+    DITCH_DEPTH,
+    MAX_REACH,
+    BENCH_HEIGHT,
+    BENCH_WIDTH,
     OVERLAP,
 )
 ORDER = Setting(
@@ -189,5 +302,38 @@ CLOSED_LINES = Setting(
     options={"lines": tr("Are lines"), "areas": tr("Are the areas that they enclose")},
     is_advanced=True,
 )
+TOPSOIL = Setting(
+    "TOPSOIL",
+    tr("Topsoil"),
+    tr(
+        "A depth that is stripped from all disturbed ground. Cut and fill are then measured from "
+        "the stripped ground. It does not change the design’s heights."
+    ),
+    default=0.0,
+    minimum=0,
+    unit="height",
+    is_advanced=True,
+)
+FILL_FACTOR = Setting(
+    "FILL_FACTOR",
+    tr("Fill factor"),
+    tr("The cut that a unit of fill takes. Net volume is fill times this, minus cut."),
+    default=1.0,
+    minimum=0.1,
+    maximum=10,
+    is_advanced=True,
+)
+BALANCE = Setting(
+    "BALANCE",
+    tr("Balance"),
+    tr(
+        "Edits with the target “balance” each cut what they fill, or else rise and fall together "
+        "until the whole site does."
+    ),
+    default="each",
+    options={"each": tr("Each edit"), "site": tr("The whole site")},
+    is_advanced=True,
+)
+SITE_SETTINGS = (TOPSOIL, FILL_FACTOR, BALANCE)
 SWITCH_FIELD = "ts_on"
 DEFAULT_WIDTH_IN_CELLS = 5

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import shapely
@@ -13,11 +13,16 @@ from ..arrays import Boxes, Floats, Ints, floored, groups, integers
 from ..grid import Window
 from ..ground import Ground
 from ..work import Work
+from .earthworks import Earthworks
 from .geometry import patches
 from .geometry.edges import Paths
 from .geometry.footprints import Footprints
 from .geometry.spans import Spans
+from .kept import Kept
 from .other_surface import OtherSurface
+
+if TYPE_CHECKING:
+    from .solved import Solved
 
 Result = TypeVar("Result")
 
@@ -34,6 +39,10 @@ class Site:
     work: Work
     seed: int = 0
     surface: OtherSurface | None = None  # the raster SURFACE
+    earthworks: Earthworks = field(default_factory=Earthworks)
+    kept: Kept = field(default_factory=Kept)
+    source: Ground | None = None  # if passes below have changed it
+    platforms: Callable[[], Solved | None] = lambda: None  # of those passes
 
     def visit(
         self, boxes: Boxes, inspect: Callable[[Ints, Window], Result]

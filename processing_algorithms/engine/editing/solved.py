@@ -36,6 +36,7 @@ class Status(IntFlag):
     MISSES_SURFACE = 4
     SLOPE_LEAVES_DEM = 8
     SLOPE_MEETS_NODATA = 16
+    OVER_GRADE = 32
 
 
 NOT_APPLIED = Status.OFF_THE_DEM | Status.NO_GROUND | Status.MISSES_SURFACE
@@ -45,7 +46,7 @@ NOT_APPLIED = Status.OFF_THE_DEM | Status.NO_GROUND | Status.MISSES_SURFACE
 class Stacking(Table):
     row: Ints  # its place in the order
     edit: Ints  # the row of the first piece of the edit that it is a piece of
-    pass_index: Ints  # from 0; -1 if it is not applied
+    pass_index: Ints  # from 0, and odd if it has inward transitions; -1 if it is not applied
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Transitions(Table):
 
     rim: Objects  # the edges that it starts from, if they are not the piece's own
     daylight: Objects  # where side slopes lie
+    mouths: Objects  # where its ditch stays open
     neighbours: Objects  # the ids of the edits with side slopes whose edges it must meet
     reach: Floats  # a box around every cell that it bears on; NaN if none
     status: Ints
@@ -61,7 +63,8 @@ class Transitions(Table):
     @classmethod
     def none(cls, count: int) -> Transitions:
         reach, status = np.full((count, 4), np.nan), np.zeros(count, np.int64)
-        return cls(np.full(count, None), np.full(count, None), np.full(count, None), reach, status)
+        rim, daylight, mouths, neighbours = np.full((4, count), None)
+        return cls(rim, daylight, mouths, neighbours, reach, status)
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,16 @@ class Solved(Table):
     def has_uneven_edge(self) -> Bools:
         return self.formation.is_uneven & ~self.follows_ground
 
+    @property
+    def has_uneven_rim(self) -> Bools:
+        """For side slopes, which take a crossfall from their rim."""
+        return self.has_uneven_edge | (self.profiles.crossfall != 0)
+
+    @property
+    def has_rivals(self) -> Bools:
+        """Whether its heights can come from a line other than the nearest footprint's."""
+        return (self.formation.form == Form.GRADE_LINE) | (self.profiles.crossfall != 0)
+
     def joined(self) -> tuple[Solved, Ints]:
         """A row for each edit, and the edit of each piece. Those of one edit must lie together."""
         starts, counts = runs(self.stacking.edit)
@@ -129,10 +142,10 @@ class Solved(Table):
 
     def rival_margin(self, rows: Rows = slice(None)) -> float:
         """How many cells past its own reach a line can bear on the heights of these wider ones."""
-        if not (is_graded := self.formation.form[rows] == Form.GRADE_LINE).any():
+        if not (has_rivals := self.has_rivals[rows]).any():
             return 0
         radius = self.footprints.radius[rows] / self.footprints.cell_side[rows]
-        return RIVAL_RANGE * float(radius.max(where=is_graded, initial=0))
+        return RIVAL_RANGE * float(radius.max(where=has_rivals, initial=0))
 
     def neighbours_of(self, rows: Rows) -> Bools:
         """Which pieces any of these name as a neighbour."""

@@ -6,24 +6,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, groups
+from ..arrays import Bools, Floats, Ints, groups, integers, owners, runs
 from .formation import Form
 from .geometry import patches
+from .geometry.boxes import enclosing
 from .geometry.footprints import OUTWARD
 from .geometry.pairs import RIVAL_RANGE
+from .grades import steepest_grades
 from .placed import Placed
 from .site import Site
 from .solved import Solved, Status, Transitions
-from .targets.registry import TARGETS
+from .targets.registry import TARGETS, Joins
 from .transitions.daylight import trace_slopes
-from .transitions.rims import uneven_rims
+from .transitions.ditches import mouths_of
+from .transitions.rims import inward_rims, uneven_rims
 
 
-def solve(pieces: Solved, site: Site) -> Solved:
-    """The pieces of an edit must lie together, and all be there if it `is_solved_whole`."""
+def solve(pieces: Solved, site: Site, is_held: Bools | None = None) -> Solved:
+    """The pieces of an edit must lie together, and all be there if it `is_solved_whole`.
+
+    Those that are held keep their formation.
+    """
     targets, formation = [*TARGETS.values()], Solved.alone(pieces.placed).formation
     for target, rows in groups(pieces.placed.target):
-        formation[rows] = targets[target].solve(pieces.placed[rows], site)
+        if is_held is not None and is_held[rows].all():
+            formation[rows] = pieces.formation[rows]
+        elif targets[target].joins is Joins.AS_NETWORK:
+            edit = pieces.stacking.edit[rows]
+            formation[rows] = targets[target].solve(pieces.placed[rows], site, edit)
+        else:
+            formation[rows] = targets[target].solve(pieces.placed[rows], site)
     solved = replace(pieces, formation=formation, transitions=Transitions.none(len(pieces)))
     has_ground = ~np.isnan(formation.level)
     if has_ground.all():
@@ -34,9 +46,13 @@ def solve(pieces: Solved, site: Site) -> Solved:
 
 
 def is_solved_whole(pieces: Placed) -> Bools:
-    """Whether the transition depends on all the pieces of the edit, and not only those nearby."""
+    """Whether it depends on all the pieces of the edit, and not only those nearby."""
     has_outline = pieces.whose_target(lambda target: target.needs_surface)
-    return pieces.profiles.has_slopes | (has_outline & (pieces.profiles.width > 0))
+    is_network = pieces.whose_target(lambda target: target.joins is Joins.AS_NETWORK)
+    profiles = pieces.profiles
+    return (
+        is_network | profiles.has_slopes | profiles.is_inward | (has_outline & (profiles.width > 0))
+    )
 
 
 def with_transitions(pieces: Solved, site: Site) -> Solved:
@@ -44,16 +60,28 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
     pieces = replace(pieces, transitions=Transitions.none(len(pieces)))
     found, profiles, own = pieces.transitions, pieces.profiles, pieces.footprints
     is_graded = pieces.formation.form == Form.GRADE_LINE
-    further = is_graded * (RIVAL_RANGE - 1) * (profiles.width + own.radius)
+    further = pieces.has_rivals * (RIVAL_RANGE - 1) * (profiles.width + own.radius)
     found.reach[:] = own.boxes(profiles.width + further)
 
-    needs_rim = profiles.has_slopes | ((profiles.width > 0) & ~is_graded)
-    if len(rows := np.flatnonzero(pieces.has_uneven_edge & needs_rim)):
-        some = pieces[rows]
-        found.rim[rows] = uneven_rims(some, site.ground)[some.joined()[1]]
+    found.reach[pieces.placed.keeps_ground] = np.nan
+    if len(rows := np.flatnonzero(pieces.placed.whose_target(lambda target: target.is_road))):
+        grades = steepest_grades(pieces.formation.detail[rows], site.ground)
+        found.status[rows] |= int(Status.OVER_GRADE) * (
+            grades > pieces.placed.edits.max_grade[rows] * 1.001
+        )
+
+    needs_rim = pieces.has_uneven_edge & (profiles.width > 0) & ~is_graded
+    needs_rim |= pieces.has_uneven_rim & profiles.has_slopes
+    for is_chosen, rims in ((needs_rim, uneven_rims), (profiles.is_inward, inward_rims)):
+        if len(rows := np.flatnonzero(is_chosen)):
+            some = pieces[rows]
+            found.rim[rows] = rims(some, site.ground)[some.joined()[1]]
+    if len(rows := np.flatnonzero(profiles.ditch_depth)):
+        edit = owners(runs(pieces.stacking.edit[rows])[1])
+        found.mouths[rows] = mouths_of(pieces[rows], edit, site)[edit]
     if len(rows := np.flatnonzero(profiles.has_slopes)):
         edits, edit = pieces[rows].joined()
-        is_level = ~edits.has_uneven_edge
+        is_level = ~edits.has_uneven_rim
         edits.transitions.rim[is_level] = edits.footprints.edges[is_level]
         _add_slopes(pieces, rows, edits, edit, site)
     return pieces
@@ -70,7 +98,11 @@ def ground_used(pieces: Solved, rows: Ints) -> Floats:
     low, high = np.fmin(reach, around)[:, :2], np.fmax(reach, around)[:, 2:]
     boxes = np.hstack([low, high]) + np.outer(margin, OUTWARD)
     reads_ground = placed.whose_target(lambda target: target.reads_ground)
-    boxes[~(reads_ground | placed.profiles.has_slopes)[rows]] = np.nan
+    for row in np.flatnonzero(placed.whose_target(lambda target: target.balances)[rows]).tolist():
+        if (lone := pieces.formation.lone[rows[row]]) is not None:
+            boxes[row] = enclosing(np.array([boxes[row], lone.room], float), integers(1))
+    reads_ground |= placed.profiles.has_slopes | placed.profiles.has_inward_slopes
+    boxes[~reads_ground[rows]] = np.nan
     return boxes
 
 
@@ -78,7 +110,8 @@ def _add_slopes(pieces: Solved, rows: Ints, edits: Solved, edit: Ints, site: Sit
     found, traced = pieces.transitions, trace_slopes(edits, site)
     found.rim[rows], found.daylight[rows] = edits.transitions.rim[edit], traced.daylight[edit]
     is_off = (edits.footprints.gap > 0) & np.isnan(traced.bounds[:, 0])
-    found.status[rows] = np.where(is_off, Status.OFF_THE_DEM, traced.status)[edit]
+    status = found.status[rows] | traced.status[edit]
+    found.status[rows] = np.where(is_off[edit], Status.OFF_THE_DEM, status)
     around, slopes = pieces.footprints[rows].boxes(traced.extent[edit]), traced.bounds[edit]
     low, high = np.maximum(around[:, :2], slopes[:, :2]), np.minimum(around[:, 2:], slopes[:, 2:])
     found.reach[rows, :2] = np.fmin(found.reach[rows, :2], low)

@@ -5,19 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..arrays import Floats
 from ..editing.applying import Observer
+from ..editing.earthworks import Earthworks
 from ..editing.edits import Edits
-from ..editing.figures import Quantities
+from ..editing.figures import Figures, figures_of
 from ..editing.other_surface import OtherSurface
 from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
+from ..editing.quantities import Quantities
 from ..editing.revision import revised
 from ..editing.solved import Status
 from ..editing.volumes import Volumes, volumes_by_square
+from ..editing.walls import Walls
 from ..errors import TerrainError
 from ..grid import Window
 from ..rasters import crs
@@ -50,7 +54,8 @@ class EditResult:
     plan: Plan
     volumes: Volumes
     outcomes: Outcomes
-    quantities: Quantities | None
+    figures: dict[int, Figures]  # by id, if they were asked for
+    walls: Walls  # likewise
 
 
 def resampled(surface: Dem, dem: Dem) -> OtherSurface:
@@ -83,7 +88,9 @@ def edit_dem(
     surface: Dem | None = None,
     seed: int = 0,
     nodata: float | None = None,
+    earthworks: Earthworks | None = None,
     by_feature: bool = False,
+    with_walls: bool = False,
 ) -> EditResult:
     """Writes the outputs into the staging, for the caller to publish."""
     with ExitStack() as cleanup:
@@ -99,7 +106,9 @@ def edit_dem(
                 raster = RasterOutput(destination, layout, staging)
                 outputs.append(cleanup.enter_context(raster))
 
-        plan = Plan.empty(dem.ground, seed, resampled(surface, dem) if surface else None)
+        plan = Plan.empty(
+            dem.ground, seed, resampled(surface, dem) if surface else None, earthworks
+        )
         plan, _ = revised(plan, edits, [], work.part(0, 0.2))
         _check(plan)
         outcomes = Outcomes(len(plan.pieces))
@@ -109,7 +118,10 @@ def edit_dem(
         volumes = _stream(dem, plan, outputs, watch, work.part(0.2, end))
         for step, finished in enumerate(outputs):
             finished.finish(work.part(end, 1).part(step / len(outputs), (step + 1) / len(outputs)))
-    return EditResult(plan, volumes, outcomes, quantities)
+    work = work.quiet()
+    walls = work.apart(partial(Walls.of, plan)) if by_feature or with_walls else Walls.none()
+    figures = figures_of(quantities, walls, plan.pieces.stacking.row, work) if quantities else {}
+    return EditResult(plan, volumes, outcomes, figures, walls)
 
 
 def _check(plan: Plan) -> None:
@@ -134,9 +146,9 @@ def _stream(
             if is_reached or isinstance(output, RasterOutput):
                 output.write(window, after if output is outputs[0] else after - before)
         if not is_reached:
-            return np.zeros(2)
-        return volumes_by_square(before, after, window, dem.ground).sum(axis=(1, 2))
+            return np.zeros(3)
+        return volumes_by_square(before, after, window, plan).sum(axis=(1, 2))
 
     is_whole = any(isinstance(output, RasterOutput) for output in outputs)
     tiles = dem.tiles() if is_whole else plan.reached_windows(_PATCH_SIDE)
-    return Volumes(*sum(work.each(edit_tile, tiles), np.zeros(2)).tolist())
+    return Volumes.of(sum(work.each(edit_tile, tiles), np.zeros(3)), plan.earthworks)

@@ -9,12 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Floats, integers
+from ..editing.earthworks import Earthworks
 from ..editing.edits import Edits
-from ..editing.figures import Figures, Quantities
+from ..editing.figures import Figures, figures_of
 from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
+from ..editing.quantities import Quantities
 from ..editing.revision import revised
 from ..editing.volumes import Volumes, volumes_by_square
+from ..editing.walls import Walls
 from ..grid import SQUARE, Window
 from ..limits import MAX_PREVIEW_SIDE, WORK_AREA_SIDE
 from ..rasters.dem import Dem
@@ -51,7 +54,7 @@ class Preview:
         self._shows_edits = True
         self._squares = area.coarsened(SQUARE)
         self._is_stale = np.ones(self._squares.shape, bool)
-        self._volumes = np.zeros((2, *self._squares.shape))
+        self._volumes = np.zeros((3, *self._squares.shape))
         self._has_filled_voids = np.zeros(self._squares.shape, bool)
         self._written: dict[Window, bool] = {}
         # Each square's lowest and highest ground and its deepest change, so that undo shrinks them.
@@ -66,6 +69,13 @@ class Preview:
         self.outcomes = self.outcomes.carried_over(changes.previous)
         self._mark(changes.boxes)
 
+    def count_as(self, earthworks: Earthworks, work: Work) -> None:
+        if earthworks != self.plan.earthworks:
+            empty = Plan.empty(self.plan.ground, 0, self.plan.surface, earthworks)
+            plan = revised(empty, self.plan.pieces.placed.edits, [], work)[0]
+            self._mark(np.vstack([self.plan.reaches, plan.reaches]))
+            self.plan, self.outcomes = plan, Outcomes(len(plan.pieces))
+
     def show(self, *, edits: bool, changes: bool) -> None:
         """Whether the heights include the edits, and whether their difference is kept too."""
         needs_changes = changes and self.changes is None
@@ -73,7 +83,7 @@ class Preview:
             self.changes = WorkingRaster(self._folder / "changes.tif", self._layout)
         if needs_changes or edits != self._shows_edits:
             self._shows_edits = edits
-            self._mark(self.plan.pieces.reach[self.plan.pieces.is_applied])
+            self._mark(self.plan.reaches)
 
     def refresh(self, work: Work) -> None:
         work.map(lambda squares: self._write(squares, work), [*self._stale_parts(self._squares)])
@@ -87,7 +97,7 @@ class Preview:
 
     @property
     def volumes(self) -> Volumes:
-        return Volumes(*self._volumes.reshape(2, -1).sum(axis=1).tolist())
+        return Volumes.of(self._volumes.reshape(3, -1).sum(axis=1), self.plan.earthworks)
 
     @property
     def height_range(self) -> tuple[float, float]:
@@ -103,17 +113,13 @@ class Preview:
 
     def figures(self, id_: int, work: Work) -> Figures | None:
         plan = self.plan
-        rows = np.flatnonzero((plan.pieces.id == id_) & plan.pieces.is_applied)
+        rows = np.flatnonzero((plan.pieces.id == id_) & ~np.isnan(plan.pieces.reach[:, 0]))
         if not len(rows):
             return None
         quantities, reach = Quantities(plan, self.outcomes), Window.around(plan.pieces.reach[rows])
-        tiles = reach.clipped(plan.ground.grid.window).tiles(1024, 1024)
-
-        def count(tile: Window) -> None:
-            plan.before_and_after(tile, work, quantities.counting(tile))
-
-        work.map(count, tiles)
-        return quantities.figures(rows)[id_]
+        quantities.count(reach.clipped(plan.ground.grid.window).tiles(1024, 1024), work)
+        walls = Walls.of(plan, work, plan.pieces.reach[rows])
+        return figures_of(quantities, walls, rows, work)[id_]
 
     def _mark(self, boxes: Floats) -> None:
         squares = self._squares
@@ -149,9 +155,8 @@ class Preview:
             self.changes.write(place, np.where(change == 0, np.nan, change))
             self._extremes[2, rows, cols] = _by_square(np.fmax, np.abs(change))
         is_reached = after is not before
-        ground = self.plan.ground
         self._volumes[:, rows, cols] = is_reached and volumes_by_square(
-            before, after, window, ground
+            before, after, window, self.plan
         )
         self._extremes[:2, rows, cols] = [_by_square(fold, after) for fold in (np.fmin, np.fmax)]
         self._is_stale[rows, cols] = False

@@ -52,7 +52,7 @@ class Staging:
         """Each input lists its files. For a mosaic that is slow, so it is asked only if needed."""
         self._inputs = cache(lambda: {_identity(Path(f)) for files in inputs for f in files()})
         self._folders: dict[Path, HeldFolder] = {}
-        self._commit: Callable[[], None] = lambda: None
+        self._commits: list[Callable[[], None]] = []
 
     def __enter__(self) -> Staging:
         return self
@@ -86,9 +86,14 @@ class Staging:
                 )
         return self._folders[path].path / path.name
 
+    def place_of(self, destination: Path) -> Path | None:
+        """Where another output is writing that file, if one is."""
+        folder = self._folders.get(destination.resolve())
+        return folder.path / destination.resolve().name if folder else None
+
     def end_with(self, commit: Callable[[], None]) -> None:
         """A last step of publishing that cannot be undone. If it fails, the files go back."""
-        self._commit = commit
+        self._commits.append(commit)
 
     def publish(self) -> None:
         """The old files are set aside under a name that is never tidied, until all is in place."""
@@ -102,7 +107,8 @@ class Staging:
             for path, files in moves.items():
                 with file_calls(path):
                     self._replace(path, files, asides[path], undo)
-            self._commit()
+            for commit in self._commits:
+                commit()
         except BaseException as error:
             _roll_back(undo, [*asides.values()], error)
             raise

@@ -117,6 +117,12 @@ class Frames(NamedTuple):
     def take(self, rows: Ints) -> Frames:
         return Frames(*(column.take(rows, mode="clip") for column in self))
 
+    def stretched(self, factor: Floats) -> Frames:
+        """With all distances from each edge so many times as long."""
+        names = "u_per_x", "u_per_y", "v_per_x", "v_per_y", "half_length"
+        longer = {name: getattr(self, name) * factor for name in names}
+        return self._replace(**longer, z_per_u=self.z_per_u / factor)
+
     def locate(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         dx, dy = x - self.middle_x, y - self.middle_y
         return self.u_per_x * dx + self.u_per_y * dy, self.v_per_x * dx + self.v_per_y * dy

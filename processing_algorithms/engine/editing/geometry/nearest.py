@@ -92,13 +92,13 @@ class Nearest:
             result[members] = np.take_along_axis(edges, pairs.nearest(), axis=0).T
         return result
 
-    def heights_at(self, patch: Ints, x: Floats, y: Floats) -> Floats:
-        """Of points anywhere in these patches."""
-        heights = np.empty(len(x))
+    def at_points(self, patch: Ints, x: Floats, y: Floats) -> Floats:
+        """The distances and the heights of points anywhere in these patches."""
+        found = np.empty((2, len(x)))
         for members, edges in self._candidates(patch, 16 * PAIRS_AT_ONCE):
             pairs = Pairs(self.frames.take(edges), x[members], y[members], POINT_STEPS)
-            heights[members] = pairs.distances_and_heights(float)[1][0]
-        return heights
+            found[:, members] = np.vstack(pairs.distances_and_heights(float))
+        return found
 
     def _batches(self) -> Iterator[tuple[Ints, Ints, Pairs]]:
         col, row = patches.place_of(self.keys)
@@ -126,8 +126,15 @@ def heights_along(
     per_edit: Objects, edit: Ints, x: Floats, y: Floats, scale: GroundScale
 ) -> Floats:
     """The height that each point takes from the edges of its edit, on the grid or off it."""
+    return measured_along(per_edit, edit, x, y, scale)[1]
+
+
+def measured_along(
+    per_edit: Objects, edit: Ints, x: Floats, y: Floats, scale: GroundScale
+) -> Floats:
+    """Each point's distance from its edit's footprint, and that height."""
     if not len(x):
-        return np.empty(0)
+        return np.empty((2, 0))
     edges, owner = flattened(per_edit)
     frames = Frames.of(edges, scale)
     shift = -min(float(x.min()), float(y.min()), 0) // SIDE * SIDE + SIDE
@@ -135,7 +142,7 @@ def heights_along(
     x, y = x + shift, y + shift
     keys = patches.holding(edit, floored(x), floored(y))[0]
     nearest = Nearest.at(frames, owner, distinct(keys), Aim.HEIGHTS)
-    return nearest.heights_at(locate(nearest.keys, keys), x, y)
+    return nearest.at_points(locate(nearest.keys, keys), x, y)
 
 
 def edges_for(

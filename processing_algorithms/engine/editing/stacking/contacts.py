@@ -8,15 +8,14 @@ from enum import IntEnum
 import numpy as np
 import shapely
 
-from ...arrays import Bools, Floats, Ints, Objects, Table, groups
+from ...arrays import Bools, Floats, Ints, Objects, Table
 from ...grid import Metric
 from ..geometry.boxes import meeting
 from ..geometry.footprints import metric_of, on_ground
 from ..geometry.pairs import RIVAL_RANGE
 from ..placed import Placed
-from ..settings import FOOTPRINT_WIDTH, SETTINGS, Choices
 from ..site import Site
-from ..targets.registry import TARGETS, Joins
+from ..targets.registry import Joins
 
 _HAIR = 1e-6  # in cells; footprints that are nearer than this touch
 _SLIVER = 0.05  # in length units; footprints that overlap by less are only neighbours
@@ -32,6 +31,7 @@ class Relation(IntEnum):
     LEVEL_WITH = 3  # offsets in one direction, which share a pass
     CROSSING = 4  # alike, and overlapping without being joined
     STACKED = 5  # the later works on the earlier's result
+    ARRIVING = 6  # a road and a later platform, which it works on all the same
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Contacts(Table):
     def of(cls, pieces: Placed, rows: Ints, site: Site) -> Contacts:
         """Those of some ascending rows with any other."""
         boxes = pieces.footprints.boxes(_joining_range(pieces))
+        boxes[pieces.keeps_ground] = np.nan
         mine, other = meeting(boxes if len(rows) == len(boxes) else boxes[rows], boxes)
         mine, is_asked = rows[mine], np.zeros(len(boxes), bool)
         is_asked[rows] = True
@@ -75,29 +76,28 @@ class Contacts(Table):
         return np.append(self.later[is_chosen[self.earlier]], self.earlier[is_chosen[self.later]])
 
 
-def _joins(pieces: Placed, way: Joins) -> Bools:
-    return pieces.whose_target(lambda target: target.joins is way)
+def _joins(pieces: Placed, *ways: Joins) -> Bools:
+    return pieces.whose_target(lambda target: target.joins in ways)
 
 
 def _joining_range(pieces: Placed) -> Floats:
     """Two that are further apart than the sum of these are the same, one edit or not."""
     width, radius = pieces.profiles.width, pieces.footprints.radius
     with_rivals = (1 + RIVAL_RANGE) / 2 * width + RIVAL_RANGE * radius
-    margin = np.where(_joins(pieces, Joins.ALWAYS), width, with_rivals)
+    is_plain = _joins(pieces, Joins.ALWAYS) & (pieces.profiles.crossfall == 0)
+    margin = np.where(is_plain, width, with_rivals)
     return margin * (~_joins(pieces, Joins.NEVER) & pieces.may_join)
 
 
 def _can_join(pieces: Placed) -> Bools:
-    can_join = _joins(pieces, Joins.ALWAYS) & ~pieces.is_tilted
-    if_lines = np.flatnonzero(
-        _joins(pieces, Joins.AT_ONE_HEIGHT) | _joins(pieces, Joins.END_TO_END)
-    )
+    can_join = _joins(pieces, Joins.ALWAYS, Joins.AS_NETWORK) & ~pieces.is_tilted
+    if_lines = np.flatnonzero(_joins(pieces, Joins.AT_ONE_HEIGHT, Joins.END_TO_END))
     can_join[if_lines] = np.isin(shapely.get_type_id(pieces.footprints.plan[if_lines]), _LINES)
     return can_join & pieces.may_join
 
 
 def _relations(some: Placed, others: Placed, site: Site) -> Ints:
-    is_alike = _can_join(some) & _can_join(others) & _have_same_settings(some, others)
+    is_alike = _can_join(some) & _can_join(others) & some.edits.have_settings_of(others.edits)
     is_offset = [each.whose_target(lambda target: target.is_offset) for each in (some, others)]
     is_level_with = is_offset[0] & is_offset[1] & others.may_join
     is_level_with &= some.edits.height * others.edits.height > 0
@@ -126,7 +126,7 @@ def _relations(some: Placed, others: Placed, site: Site) -> Ints:
     depth[is_near] = radii[is_near] - shapely.distance(first[is_near], second[is_near]) * unit
     touches = depth >= -_HAIR * metric.long_side
 
-    is_joined = touches & is_alike[rows] & _joins(some, Joins.ALWAYS)[rows]
+    is_joined = touches & is_alike[rows] & _joins(some, Joins.ALWAYS, Joins.AS_NETWORK)[rows]
     asked = np.flatnonzero(touches & is_alike[rows] & by_height[rows])
     is_joined[asked] = _meet_in_height(first[asked], second[asked], radii[asked] / unit, tolerance)
     shares_pass = touches & is_level_with[rows]
@@ -138,26 +138,10 @@ def _relations(some: Placed, others: Placed, site: Site) -> Ints:
         [Relation.JOINED, Relation.LEVEL_WITH, Relation.CROSSING, Relation.STACKED],
         relation[rows],
     )
+    arrives = some.whose_target(lambda target: target.is_road) & others.is_platform
+    arrives &= some.may_join & others.may_join
+    relation[arrives & (relation == Relation.STACKED)] = Relation.ARRIVING
     return relation
-
-
-def _have_same_settings(some: Placed, others: Placed) -> Bools:
-    """Of those that have an effect, but for the width of a line."""
-    is_same, edits, targets = some.target == others.target, some.edits, [*TARGETS.values()]
-    profiles = some.profiles
-    kinds = ((some.target * 8 + profiles.kind) * 2 + profiles.may_cut) * 2 + profiles.may_fill
-    for _, rows in groups(kinds):
-        row = rows[0]
-        choices = Choices(
-            targets[some.target[row]], edits.transition[row], edits.operation[row], False, False
-        )
-        for setting in SETTINGS:
-            if setting is not FOOTPRINT_WIDTH and setting.applies(choices):
-                mine, theirs = (vars(each.edits)[setting.column][rows] for each in (some, others))
-                if setting.name == "HEIGHT":
-                    mine, theirs = np.nan_to_num(mine), np.nan_to_num(theirs)
-                is_same[rows] &= (mine == theirs) | ((mine != mine) & (theirs != theirs))
-    return is_same
 
 
 def _comparable(some: Objects, others: Objects, metric: Metric) -> tuple[Objects, Objects, float]:

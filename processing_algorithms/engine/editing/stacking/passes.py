@@ -2,6 +2,7 @@
 
 A feature goes into the pass after those of the earlier ones that it overlaps. Pieces of one edit,
 and offsets in one direction, share a pass unless something else must come between them.
+Inward transitions come half a pass later, to start from the ground that their neighbours leave.
 """
 
 from __future__ import annotations
@@ -12,14 +13,15 @@ from ...arrays import Bools, Ints, components, distinct, ranges, run_starts
 from .contacts import Contacts, Relation
 
 
-def assign_passes(contacts: Contacts, count: int) -> tuple[Ints, Ints]:
+def assign_passes(contacts: Contacts, is_inward: Bools) -> tuple[Ints, Ints]:
     """Each row's pass, and the first row of its edit."""
-    sharing = contacts.having(Relation.JOINED, Relation.LEVEL_WITH)
+    count, sharing = len(is_inward), contacts.having(Relation.JOINED, Relation.LEVEL_WITH)
     party = components(count, sharing.earlier, sharing.later)
     ordered = contacts[contacts.relation != Relation.ALIKE]
     # Where networks with the same settings cross, one lies wholly above the other.
     is_crossing = ordered.relation == Relation.CROSSING
     is_reversed = is_crossing & (party[ordered.earlier] > party[ordered.later])
+    is_reversed |= ordered.relation == Relation.ARRIVING
     below, above = _ordering(ordered, party, is_reversed)
     passes = _longest_paths(count, below, above)
     if (passes < 0).any():
@@ -31,6 +33,7 @@ def assign_passes(contacts: Contacts, count: int) -> tuple[Ints, Ints]:
         rank = tier * count + party
         is_reversed[is_caught] = (rank[ordered.earlier] > rank[ordered.later])[is_caught]
         passes = _longest_paths(count, *_ordering(ordered, party, is_reversed))
+    passes = 2 * passes + (np.bincount(party, is_inward, count) > 0)
     joined = contacts.having(Relation.JOINED)
     is_together = party[joined.earlier] == party[joined.later]
     if is_together.all() and len(joined) == len(sharing):

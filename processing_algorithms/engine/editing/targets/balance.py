@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, objects
 from ...grid import Window
 from ..applying import DETAILED_COST, Grading, parts
+from ..balancing.search import Levels, Lone, Trial, search
 from ..formation import Formation
 from ..geometry import patches
 from ..placed import Placed
@@ -18,72 +20,68 @@ from ..solving import with_transitions
 from .statistics import mean_levels
 
 _TOLERANCE = 1e-4  # of the earth moved
-_MOST_STEPS = 40
+_LEEWAY = 8  # in cells, beyond half as far again as its slopes run
 
 
 def balance(edits: Placed, site: Site) -> Formation:
-    """Newton's method from the mean, bisecting where it would overshoot.
-
-    Net volume grows with the level at the rate of the area that follows it. For a blend that rate
-    is constant, so one step is exact. Under slopes the volume jumps where the toe spills into a
-    hollow. If it jumps past zero, the hollow gets only the share of its earth that balances.
-    """
+    """From the mean, and as if it could both cut and fill."""
     formation = Formation.flat(edits, mean_levels(edits.footprints, site), site.ground)
-    level, always = formation.level, np.ones(len(edits), bool)
-    edits = replace(edits, profiles=replace(edits.profiles, may_cut=always, may_fill=always))
-    # The nearest trials below and above the balance: their levels, net volumes and earth moved.
-    bracket = np.zeros((2, 3, len(edits)))
-    low, high = bracket[:, 0]
-    low[:], high[:] = -np.inf, np.inf
-    pending, is_jump = np.flatnonzero(~np.isnan(level)), ~always
-    for _ in range(_MOST_STEPS):
-        if not len(pending):
-            break
-        trial = with_transitions(Solved.alone(edits[pending], formation[pending]), site)
-        net, moved, area = _volumes(trial, site)
-        bracket[(net > 0).astype(np.int64), :, pending] = np.column_stack(
-            [level[pending], net, moved]
-        )
-        with np.errstate(invalid="ignore", divide="ignore"):
-            guess, slack = level[pending] - net / area, _TOLERANCE * moved
-            is_bracketed = (guess > low[pending]) & (guess < high[pending])
-            guess = np.where(is_bracketed, guess, (low[pending] + high[pending]) / 2)
-            is_off = np.abs(net) > slack
-            is_jump[pending] = is_off & ((high - low)[pending] * area < slack)
-        is_moving = is_off & ~is_jump[pending] & np.isfinite(guess)
-        level[pending[is_moving]] = guess[is_moving]
-        pending = pending[is_moving & trial.profiles.has_slopes]
+    profiles, earthworks, always = edits.profiles, site.earthworks, np.ones(len(edits), bool)
+    edits = replace(edits, profiles=replace(profiles, may_cut=always, may_fill=always))
+    own, rates, reach = edits.footprints, np.zeros(len(edits)), np.zeros((len(edits), 4))
 
-    rows = np.flatnonzero(is_jump)
-    spilling = bracket[:, 2, rows].argmax(axis=0)
-    level[rows], with_spill, _ = bracket[spilling, :, rows].T
-    formation.unspilled_level[rows], without, _ = bracket[1 - spilling, :, rows].T
-    formation.spill_share[rows] = without / (without - with_spill)
-    return formation
+    def measure(rows: Ints, levels: Levels) -> Trial:
+        trial = with_transitions(Solved.alone(edits[rows], levels.given_to(formation[rows])), site)
+        (cut, fill, rates[rows]), reach[rows] = _volumes(trial, site), trial.reach
+        return Trial(earthworks.net(cut, fill), cut + fill, _TOLERANCE * (cut + fill), rates[rows])
+
+    is_linear = ~profiles.has_slopes & ~profiles.has_inward_slopes
+    is_linear &= earthworks.fill_factor == 1 and not earthworks.topsoil
+    levels = search(Levels.at(formation.level), measure, is_linear=is_linear)
+    levels.is_unbalanced[~(profiles.may_cut & profiles.may_fill)] = True
+
+    extent = np.abs(reach - own.bounds).max(axis=1)
+    by_slopes = (1.5 * extent + _LEEWAY) * edits.metric.long_side
+    allowance = np.where(profiles.has_slopes, by_slopes, profiles.width)
+    each = (levels[row : row + 1] for row in range(len(levels)))
+    lone = map(Lone, each, rates * site.ground.z_factor, reach, allowance, own.boxes(allowance))
+    return replace(levels.given_to(formation), lone=objects(lone))
 
 
 def _volumes(edits: Solved, site: Site) -> Floats:
-    """Each edit's net volume, the earth it moves, and the area that follows its level."""
-    scale = site.ground.scale
+    """Each edit's cut and fill, and the rate at which its net volume follows its level."""
+    scale, earthworks = site.ground.scale, site.earthworks
 
-    def measure(near: Solved, window: Window, ground: Floats) -> Floats:
-        def sums(edit: Ints, rise: Floats, follows: Floats, x: Floats, y: Floats) -> Floats:
-            """Each row of `rise` is one cell or one patch, at (x, y)."""
-            area, is_void = scale.at(x, y).area, np.isnan(rise)
+    def measure(near: Solved, window: Window, ground: Floats, topsoil: Floats | None) -> Floats:
+        def sums(edit: Ints, rise: Floats, follows: Floats, soil: Any, *place: Floats) -> Floats:
+            """Each row of `rise` is one cell or one patch, at a place."""
+            area, is_void = scale.at(*place).area, np.isnan(rise)
             rise, follows = np.where(is_void, 0, rise), np.where(is_void, 0, follows)
-            totals = (v.sum(axis=1, dtype=float) * area for v in (rise, np.abs(rise), follows))
+            rise += soil * (rise != 0)
+            follows *= np.where(rise > 0, np.float32(earthworks.fill_factor), np.float32(1))
+            amounts = np.maximum(-rise, 0), np.maximum(rise, 0), follows
+            totals = (values.sum(axis=1, dtype=float) * area for values in amounts)
             return np.array([np.bincount(edit, total, len(near)) for total in totals], float)
 
         def outside(keys: Ints, rise: Floats, follows: Floats) -> Floats:
             is_outside = patches.unpack(~footprints.bits(keys))
             x, y = patches.boxes_of(keys)[:, :2].T + patches.SIDE / 2
-            return sums(patches.edit_of(keys), rise * is_outside, follows * is_outside, x, y)
+            soil = 0 if topsoil is None else patches.gather(topsoil, window, keys)
+            if topsoil is not None:  # a rise too small for the heights to show disturbs nothing
+                heights = patches.gather(ground, window, keys)
+                rise = heights + rise - heights
+            return sums(patches.edit_of(keys), rise * is_outside, follows * is_outside, soil, x, y)
 
-        grading = Grading.of(near, ground, window, scale)
+        grading = Grading.of(near, ground, window, scale, site.kept)
         footprints, blends = grading.footprints, grading.blends
         rise = (grading.targets - ground.take(grading.cells))[:, None]
-        edit = np.repeat(footprints.edit, footprints.lengths)
-        total = sums(edit, rise, np.ones_like(rise), *footprints.centres())
+        edit, follows = np.repeat(footprints.edit, footprints.lengths), np.ones_like(rise)
+        if grading.inward is not None:
+            follows[grading.inward.places, 0] = grading.inward.share
+        if (is_kept := site.kept.cells(window, scale)) is not None:
+            follows[is_kept.take(grading.cells)] = 0
+        soil = 0 if topsoil is None else topsoil.take(grading.cells)[:, None]
+        total = sums(edit, rise, follows, soil, *footprints.centres())
         follows = blends.weight / (1 + blends.weight)
         total += outside(blends.keys, blends.rise * follows, follows)
         if (slopes := grading.slopes) is not None:
@@ -92,14 +90,13 @@ def _volumes(edits: Solved, site: Site) -> Floats:
         return total
 
     def inspect(rows: Ints, window: Window) -> list[tuple[Ints, Floats]]:
-        ground = site.ground.read(window)
-        return [
-            (
-                near.stacking.row,
-                measure(near, part, np.ascontiguousarray(ground[part.within(window)])),
-            )
-            for near, part in parts(edits[rows], window, DETAILED_COST)
-        ]
+        ground, found = site.ground.read(window), []
+        source = site.source.read(window) if site.source and earthworks.topsoil else ground
+        for near, part in parts(edits[rows], window, DETAILED_COST):
+            heights = np.ascontiguousarray(ground[part.within(window)])
+            topsoil = earthworks.topsoil_on(heights, source[part.within(window)])
+            found.append((near.stacking.row, measure(near, part, heights, topsoil)))
+        return found
 
     volumes = np.zeros((3, len(edits)))
     for _, found in site.visit(edits.reach, inspect):

@@ -19,3 +19,7 @@ def offset(edits: Placed, site: Site) -> Formation:
 
 def other_surface(edits: Placed, site: Site) -> Formation:
     return Formation.shaped(Form.SURFACE, np.full(len(edits), site.surface), added_height(edits))
+
+
+def nothing(edits: Placed, site: Site) -> Formation:
+    return Formation.level_at(np.zeros(len(edits)))

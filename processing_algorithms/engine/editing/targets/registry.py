@@ -30,6 +30,7 @@ class Joins(Enum):
     ALWAYS = auto()
     AT_ONE_HEIGHT = auto()  # lines whose Z agrees where they meet
     END_TO_END = auto()  # lines
+    AS_NETWORK = auto()  # always, and they are solved together
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,11 @@ class Target:
     has_transition: bool = True
     meets_ground: bool = False  # around an area, so that it needs no blend unless given one
     filters: bool = False  # with WIDTH as the radius
+    dimension: int | None = None  # if it takes only areas (2) or only lines (1)
+    only_cuts: bool = False
+    is_road: bool = False  # it keeps to MAX_GRADE, and comes after the platforms that it overlaps
+    balances: bool = False
+    keeps: str = ""  # the side of its outline on which no edit may change the ground
 
     @property
     def needs_height(self) -> bool:
@@ -64,6 +70,15 @@ class Target:
 
 _flat = partial(Target, has_level=True, is_tiltable=True)
 _following = partial(Target, follows_ground=True)
+_network = partial(Target, joins=Joins.AS_NETWORK, dimension=1)
+_keeping = partial(
+    Target,
+    solver="given.nothing",
+    height=Height.IGNORED,
+    reads_ground=False,
+    has_transition=False,
+    dimension=2,
+)
 
 TARGETS = {
     "level": _flat(
@@ -83,7 +98,7 @@ TARGETS = {
     "rim_min": _flat(tr("Level at the lowest rim (lake)"), "rim_min.lowest_on_rim"),
     "rim_median": _flat(tr("Level at the median rim"), "rim_median.median_of_rim"),
     "best_fit": Target(tr("Best-fitting plane"), "best_fit.best_fit", has_level=True),
-    "balance": _flat(tr("Balance cut and fill"), "balance.balance", Height.IGNORED),
+    "balance": _flat(tr("Balance cut and fill"), "balance.balance", Height.IGNORED, balances=True),
     "vertex_z": Target(
         tr("Follow the vertices’ Z"),
         "vertex_z.through_vertices",
@@ -91,6 +106,8 @@ TARGETS = {
         reads_ground=False,
         needs_z=True,
     ),
+    "profile": _network(tr("Road profile"), "profile.profile", Height.IGNORED, is_road=True),
+    "downhill": _network(tr("Run downhill (stream)"), "downhill.downhill", only_cuts=True),
     "interpolate": Target(
         tr("Interpolate across"),
         "interpolation.interpolate",
@@ -114,4 +131,6 @@ TARGETS = {
         surroundings=SURROUNDINGS,
         has_transition=False,
     ),
+    "keep_inside": _keeping(tr("Keep the ground inside"), keeps="inside"),
+    "keep_outside": _keeping(tr("Keep the ground outside"), keeps="outside"),
 }

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints, Objects, Table
 from ...grid import GroundScale, Window
+from ..crown import fall_in_patches
 from ..formation import Form
 from ..geometry import patches
 from ..geometry.edges import Frames, edges_near
@@ -75,17 +76,24 @@ class Blends(Table):
         rise = edge_rise(edits, keys, patches.gather(ground, window, keys), scale)
         if buffers.relief.size:
             rise += buffers.relief
+        if len(crowned := np.flatnonzero(profiles.crossfall[edit])):
+            rise[crowned] -= fall_in_patches(edits, keys[crowned], buffers.distance[crowned], scale)
         limit_to_operation(rise, edits, edit)
-
-        fraction = buffers.distance / profiles.width.astype(np.float32)[edit, None]
-        np.clip(fraction, LEAST_FRACTION, 1, out=fraction)
-        for kind, transition in enumerate(TRANSITIONS.values()):
-            if transition.curve and transition.curve is not straight:
-                curved = np.flatnonzero(profiles.kind[edit] == kind)
-                fraction[curved] = transition.curve(fraction[curved])
+        fraction = curved(buffers.distance, profiles.width[edit], profiles.kind[edit])
         weight = np.divide(1, fraction, out=fraction)
         weight -= 1
         return cls(keys, weight, rise)
+
+
+def curved(distance: Floats, width: Floats, kind: Ints) -> Floats:
+    """λ: how far each patch's cells have come through their blend."""
+    fraction = distance / width.astype(np.float32)[:, None]
+    np.clip(fraction, LEAST_FRACTION, 1, out=fraction)
+    for place, transition in enumerate(TRANSITIONS.values()):
+        if transition.curve and transition.curve is not straight:
+            rows = np.flatnonzero(kind == place)
+            fraction[rows] = transition.curve(fraction[rows])
+    return fraction
 
 
 def edge_rise(edits: Solved, keys: Ints, heights: Floats, scale: GroundScale) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...arrays import (
     Bits,
+    Bools,
     Floats,
     Ints,
     Objects,
@@ -99,7 +100,7 @@ def _trace(edits: Solved, site: Site) -> Traced:
 def _first_patches(edits: Solved, site: Site) -> Ints:
     """Those near the footprints or, for one that is off the grid, where it is nearest."""
     scale, own = site.ground.scale, edits.footprints
-    width = own.gap + _FIRST_LOOK * edits.placed.metric.long_side
+    width = own.gap + _FIRST_LOOK * edits.placed.metric.long_side + _to_ditch_bed(edits)
     boxes = own.boxes(width)
 
     def inspect(rows: Ints, window: Window) -> Ints:
@@ -113,45 +114,56 @@ def _first_patches(edits: Solved, site: Site) -> Ints:
     return distinct(np.concatenate([np.empty(0, np.int64), *found]))
 
 
+def _to_ditch_bed(edits: Solved) -> Floats:
+    return edits.profiles.ditch_depth * edits.profiles.cut_run
+
+
 def _look(edits: Solved, keys: Ints, site: Site) -> _Seen:
     """Measures these ascending patches against the ground."""
     scale = site.ground.scale
 
-    def measure(keys: Ints, window: Window, ground: Floats) -> _Seen:
+    def measure(keys: Ints, window: Window, ground: Floats, kept: Bools | None) -> _Seen:
         starts, counts = runs(patches.edit_of(keys))
         boxes = enclosing(patches.boxes_of(keys), starts)
         near = edits[patches.edit_of(keys[starts])].over(window, site.ground.read, boxes)
         edit, profiles = owners(counts), near.profiles
         local = patches.with_edit(patches.block_of(keys), edit)
-        distance, floor, ceiling, _ = Limits.of(near, local, ground, window, scale)
+        distance, floor, ceiling, *_ = Limits.of(near, local, ground, window, scale)
         around = Window.around(boxes)
         outside = ~Spans.of(near.footprints, around, scale).bits(local)
+        is_open = outside & patches.pack(distance <= per_patch(profiles.max_reach, local))
+        if kept is not None:
+            is_open &= ~patches.pack(patches.gather(kept, window, local))
         breaking = np.column_stack(
             [
-                patches.pack(floor > 0) & outside * profiles.may_fill[edit],
-                patches.pack(ceiling < 0) & outside * profiles.may_cut[edit],
+                patches.pack(floor > 0) & is_open * profiles.may_fill[edit],
+                patches.pack(ceiling < 0) & is_open * profiles.may_cut[edit],
             ]
         )
         next_to = per_patch(near.footprints.gap + near.placed.metric.diagonal, local)
         beside = patches.pack(distance <= next_to) & outside
+        # Beside a low fill, a ditch begins only past the toe.
+        in_ditch = patches.pack(distance <= next_to + per_patch(_to_ditch_bed(near), local))
+        seeds: Bits = np.column_stack([beside, in_ditch])
         return _Seen(
             keys=keys,
             breaking=breaking,
-            joined=breaking & beside[:, None],
-            voids=patches.pack(np.isnan(floor)) & outside,
+            joined=seeds & breaking,
+            voids=patches.pack(np.isnan(floor)) & is_open,
             beside=beside,
             farthest=distance.max(axis=1),
             to_go=np.fmax(
                 np.fmax.reduce(floor, axis=1) * profiles.fill_run[edit],
                 np.fmin.reduce(ceiling, axis=1) * -profiles.cut_run[edit],
-            ),
+            ).clip(max=profiles.max_reach[edit]),
         )
 
     def inspect(members: Ints, window: Window) -> _Seen:
-        ground, batches = site.ground.read(window), []
+        ground, kept, batches = site.ground.read(window), site.kept.cells(window, scale), []
         for start in range(0, len(members), _PATCHES_AT_ONCE):
             site.work.check()
-            batches.append(measure(keys[members[start : start + _PATCHES_AT_ONCE]], window, ground))
+            some = keys[members[start : start + _PATCHES_AT_ONCE]]
+            batches.append(measure(some, window, ground, kept))
         return _Seen.stacked(batches)
 
     pairs = np.empty((0, 2), np.uint64)

@@ -19,9 +19,12 @@ from ..geometry.nearest import Nearest, edges_for
 from ..geometry.search import Aim
 from ..solved import Solved
 from .blends import edge_rise
+from .ditches import ditch_depths
 from .registry import side_slope
+from .sections import sectioned
 
 NOTICEABLE = 0.02  # in height units; a bank that gives way by less is as steep as was asked
+_MOST_SQUARING = 1.1  # the search allows for no greater difference between edges
 _STEEPENINGS = (1.5, 2.5, 5, 16, 256)
 
 
@@ -32,6 +35,8 @@ class Limits(NamedTuple):
     floor: Floats
     ceiling: Floats
     steepened: Floats  # the rise per length where the edit's own edges force one; else 0
+    ditch: Floats  # how far that has lowered the ceiling
+    edge: Floats  # the height of the edge that both slopes would have come from
 
     @classmethod
     def of(
@@ -41,21 +46,22 @@ class Limits(NamedTuple):
         edit, profiles = patches.edit_of(keys), edits.profiles
         rims = Rims(edits, keys, scale)
         distance = rims.distances(keys)
-        floor = -side_slope(distance, per_patch(profiles.fill_run, keys))
-        ceiling = side_slope(distance, per_patch(profiles.cut_run, keys))
+        fill_run, cut_run = per_patch(profiles.fill_run, keys), per_patch(profiles.cut_run, keys)
+        floor, ceiling = -side_slope(distance, fill_run), side_slope(distance, cut_run)
         steepened = np.zeros(distance.shape, np.float32)
-        uneven = np.flatnonzero(edits.has_uneven_edge[edit])
+        uneven = np.flatnonzero(edits.has_uneven_rim[edit])
         if len(uneven):
             floor[uneven], ceiling[uneven], steepened[uneven] = rims.envelopes(keys[uneven])
         rise = edge_rise(edits, keys, patches.gather(ground, window, keys), scale)
-        return cls(distance, floor + rise, ceiling + rise, steepened)
-
-    def edge(self, edits: Solved, keys: Ints) -> Floats:
-        """The height of the edge that both slopes would have come from."""
-        fill_run, cut_run = (
-            per_patch(run, keys) for run in (edits.profiles.fill_run, edits.profiles.cut_run)
-        )
-        return (self.floor * fill_run + self.ceiling * cut_run) / (fill_run + cut_run)
+        floor, ceiling = floor + rise, ceiling + rise
+        edge = (floor * fill_run + ceiling * cut_run) / (fill_run + cut_run)
+        ditch = np.zeros(distance.shape, np.float32)
+        if len(rows := np.flatnonzero(profiles.has_section[edit])):
+            depths = ditch_depths(edits, keys[rows], scale)
+            floor[rows], ceiling[rows], ditch[rows] = sectioned(
+                floor[rows], ceiling[rows], distance[rows], depths, profiles[edit[rows]]
+            )
+        return cls(distance, floor, ceiling, steepened, ditch, edge)
 
 
 def per_patch(column: Floats, keys: Ints) -> Floats:
@@ -70,13 +76,14 @@ class Rims:
         # A far edge can win by being higher or lower than the near ones.
         spread = np.zeros(len(edits))
         rows = distinct(patches.edit_of(keys))
-        for row in rows[edits.has_uneven_edge[rows]]:
+        for row in rows[(edits.has_uneven_rim | self._profiles.is_inward)[rows]]:
             spread[row] = np.ptp(rims[row][:, Z0])
         slack = spread * np.maximum(self._profiles.cut_run, self._profiles.fill_run)
         edges, self._edit = edges_for(
             rims, keys, slack, own.cell_side, 1.2 * edits.placed.metric.long_side
         )
         self._frames = Frames.of(edges, scale)
+        self._is_square = (self._profiles.has_section & self._profiles.has_slopes)[self._edit]
 
     def distances(self, keys: Ints) -> Floats:
         return np.maximum(Nearest.at(self._frames, self._edit, keys).distances(), 0)
@@ -109,13 +116,22 @@ class Rims:
         longest = np.maximum(self._profiles.fill_run, self._profiles.cut_run)
         return floor, ceiling, steepened / per_patch(longest, keys)
 
-    def _steepened(self, keys: Ints, steepening: float) -> tuple[Floats, Floats]:
-        def envelope(run: Floats) -> Floats:
-            lift, frames = run[self._edit], self._frames
-            frames = frames._replace(middle_z=frames.middle_z * lift, z_per_u=frames.z_per_u * lift)
-            return Nearest.at(frames, self._edit, keys, Aim.CONES).cones() / per_patch(run, keys)
+    def envelope(self, keys: Ints, run: Floats) -> Floats:
+        """Of slopes that rise from the rim at each edit's run, or fall if that is negative."""
+        lift, frames = run[self._edit], self._frames
+        frames = frames._replace(middle_z=frames.middle_z * lift, z_per_u=frames.z_per_u * lift)
+        if self._is_square.any():
+            # A cone's angle holds down its fall line. For benches to be level and ditches to have
+            # their depth on a grade, it must hold square to the edge, which takes a steeper cone.
+            squaring = np.hypot(1, frames.z_per_u * self._is_square).clip(max=_MOST_SQUARING)
+            frames = frames.stretched(squaring)
+        return Nearest.at(frames, self._edit, keys, Aim.CONES).cones() / per_patch(run, keys)
 
+    def _steepened(self, keys: Ints, steepening: float) -> tuple[Floats, Floats]:
         # The gentler slope gives way first, which leaves nearly a plane between two edges.
         fill_run, cut_run = self._profiles.fill_run, self._profiles.cut_run
         longest = np.maximum(fill_run, cut_run) / steepening
-        return envelope(-np.minimum(fill_run, longest)), envelope(np.minimum(cut_run, longest))
+        return (
+            self.envelope(keys, -np.minimum(fill_run, longest)),
+            self.envelope(keys, np.minimum(cut_run, longest)),
+        )

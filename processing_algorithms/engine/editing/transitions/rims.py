@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import shapely
 
-from ...arrays import Bools, Floats, Ints, Objects, groups, lengths, objects
+from ...arrays import Bools, Floats, Ints, Objects, groups, lengths, objects, runs
 from ...grid import GroundScale, Window
 from ...ground import Ground
+from ..crown import fall_at
 from ..formation import Form
-from ..geometry.edges import Paths, single_parts
+from ..geometry.edges import Z0, Z1, Paths, single_parts
 from ..geometry.footprints import Footprints, buffered, metric_of
 from ..solved import Solved
 
+NO_HEIGHT = 2.0**-100  # all along a rim that has no ground under it
 _STRAIGHT = 1e-7  # the most that heights or positions bend at a vertex that can be left out
 _HAIR = 1e-6  # in cells
 _SPACING = 0.9973  # in cells; no round length is a whole number of these, give or take a hair
@@ -28,22 +31,52 @@ def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
     is_plane = edits.formation.form == Form.TILTED
     outlines = np.full(len(edits), None)
     outlines[is_plane] = edits.footprints[is_plane].polygons(ground.scale)
-    is_lone = (np.bincount(edit_of_piece) == 1) & (edits.footprints.radius == 0) & ~is_plane
-    outlines[is_lone] = edits.footprints[is_lone].polygons(ground.scale)
-    rest = np.flatnonzero(~(is_plane | is_lone)[edit_of_piece])
-    for row, members in groups(edit_of_piece[rest]):
-        outlines[row] = _outline(pieces.footprints[rest[members]], ground.scale)
+    rest = ~is_plane[edit_of_piece]
+    outlines[~is_plane] = outlines_of(pieces.footprints[rest], edit_of_piece[rest], ground.scale)
     outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window)
 
     paths = Paths.of(outlines)
     x, y, edit = paths.vertices[:, 0], paths.vertices[:, 1], paths.shape
-    heights = edits.formation.relief(edit, x, y, ground.scale)
+    # A target that follows the ground has its relief at each cell, not on its rim.
+    formation = replace(edits.formation, form=edits.formation.form * edits.has_uneven_edge)
+    heights = formation.relief(edit, x, y, ground.scale)
+    if len(on := np.flatnonzero((edits.profiles.crossfall * edits.profiles.has_slopes)[edit])):
+        heights[on] -= fall_at(edits, edit[on], x[on], y[on], ground.scale)
     # Where a surface has no height the ground is kept, so the transition starts from that.
     lacking = np.flatnonzero(np.isnan(heights))
     heights[lacking] = ground.sample(x[lacking], y[lacking]) - edits.formation.level[edit[lacking]]
-    _bridge_gaps(heights, edit)
+    return _edges(paths, heights, len(edits))
+
+
+def inward_rims(pieces: Solved, ground: Ground) -> Objects:
+    """The same for transitions that run inward. Slopes start from the ground on the outline."""
+    edits, edit_of_piece = pieces.joined()
+    outlines = outlines_of(pieces.footprints, edit_of_piece, ground.scale)
+    has_slopes = edits.profiles.has_inward_slopes
+    outlines[has_slopes] = _densified(outlines[has_slopes], ground.grid.window)
+    paths = Paths.of(outlines)
+    heights, sloping = np.zeros(len(paths.path)), np.flatnonzero(has_slopes[paths.shape])
+    heights[sloping] = ground.sample(*paths.vertices[sloping, :2].T)
+    rims = _edges(paths, heights.copy(), len(edits))
+    for row in np.flatnonzero(np.bincount(paths.shape, ~np.isnan(heights)) == 0).tolist():
+        rims[row][:, [Z0, Z1]] = NO_HEIGHT
+    return rims
+
+
+def outlines_of(pieces: Footprints, edit: Ints, scale: GroundScale) -> Objects:
+    """The area of each edit, whose pieces lie together."""
+    starts, counts = runs(edit)
+    outlines, is_lone = np.full(len(starts), None), (counts == 1) & (pieces.radius[starts] == 0)
+    outlines[is_lone] = pieces[starts[is_lone]].polygons(scale)
+    for row in np.flatnonzero(~is_lone).tolist():
+        outlines[row] = _outline(pieces[starts[row] : starts[row] + counts[row]], scale)
+    return outlines
+
+
+def _edges(paths: Paths, heights: Floats, count: int) -> Objects:
+    _bridge_gaps(heights, paths.shape)
     paths.vertices[:, 2] = heights
-    return paths.where(_bends(paths.vertices, paths.path)).edges(np.zeros(len(edits)))
+    return paths.where(_bends(paths.vertices, paths.path)).edges(np.zeros(count))
 
 
 def _outline(pieces: Footprints, scale: GroundScale) -> Any:
@@ -62,7 +95,7 @@ def _outline(pieces: Footprints, scale: GroundScale) -> Any:
         metric = metric_of(shapely.bounds(lines), scale)
         areas.append(buffered(lines, np.full(len(lines), radius), metric, _ROUND_SEGMENTS))
     union = shapely.normalize(shapely.union_all(np.concatenate(areas)))
-    return shapely.simplify(shapely.boundary(union), 10 * _HAIR, preserve_topology=False)
+    return shapely.simplify(union, 10 * _HAIR, preserve_topology=False)
 
 
 def _densified(outlines: Objects, grid: Window) -> Objects:

@@ -15,6 +15,7 @@ from .blends import Blends, Buffers, limit_to_operation
 from .limits import NOTICEABLE, Limits, Rims, per_patch
 
 _PAIRS_AT_ONCE = 1 << 14
+_LENIENCY = 1.1  # for a slope that is measured between cells
 
 
 @dataclass(frozen=True)
@@ -67,18 +68,18 @@ class Slopes(Table):
         for patch, other_keys, place in neighbours.pairs(keys):
             # No slope is gentler than the straight line from its edge to its neighbour's.
             other = Limits.of(edits, other_keys, ground, window, scale)
-            their_edge = other.edge(edits, other_keys)
+            their_edge = other.edge
             limit_to_operation(their_edge, edits, patches.edit_of(other_keys))
             mine = Limits(*(values[patch] for values in own))
-            edge = mine.edge(edits, keys[patch])
-            grade = (their_edge[place] - edge) / np.maximum(
-                mine.distance + other.distance[place], 1e-9
-            )
-            bank = edge + grade * mine.distance
+            to_go = other.distance[place]
+            grade = (their_edge[place] - mine.edge) / np.maximum(mine.distance + to_go, 1e-9)
+            bank = mine.edge + grade * mine.distance
+            cut_run = per_patch(edits.profiles.cut_run, keys[patch])
+            ditched = bank - np.minimum(mine.ditch, to_go / cut_run)
             gives_way = is_filled[patch] & (bank < mine.floor - NOTICEABLE)
-            gives_way |= is_cut[patch] & (bank > mine.ceiling + NOTICEABLE)
+            gives_way |= is_cut[patch] & (ditched > mine.ceiling + NOTICEABLE)
             floor[patch] = np.minimum(floor[patch], bank)
-            ceiling[patch] = np.maximum(ceiling[patch], bank)
+            ceiling[patch] = np.maximum(ceiling[patch], ditched)
             steepened[patch] = np.maximum(steepened[patch], np.where(gives_way, np.abs(grade), 0))
         fill = np.where(is_filled, np.maximum(floor, 0), 0)
         cut = np.where(is_cut, np.maximum(-ceiling, 0), 0)
@@ -88,6 +89,19 @@ class Slopes(Table):
             )
             fill *= share
             cut *= share
+        # A slope from the ground adds to the ground's, and benches can pile up inside a bend.
+        may_be_steeper = edits.follows_ground | (
+            edits.profiles.bench_height * edits.has_uneven_rim > 0
+        )
+        if len(rows := np.flatnonzero(may_be_steeper[patches.edit_of(keys)])):
+            heights = patches.gather(ground, window, keys[rows]) + fill[rows] - cut[rows]
+            for is_covered, run in (
+                (is_filled, edits.profiles.fill_run),
+                (is_cut, edits.profiles.cut_run),
+            ):
+                built = _steepness(np.where(is_covered[rows], heights, np.nan), keys[rows], scale)
+                is_over = built > _LENIENCY / per_patch(run, keys[rows])
+                steepened[rows] = np.maximum(steepened[rows], np.where(is_over, built, 0))
         return cls(keys, fill, cut, own.distance, steepened * (is_filled | is_cut))
 
     def weights(self, edits: Solved) -> Floats:
@@ -135,6 +149,14 @@ class Neighbours:
                 )
                 other_keys = distinct(theirs)
                 yield patch, other_keys, locate(other_keys, theirs)
+
+
+def _steepness(heights: Floats, keys: Ints, scale: GroundScale) -> Floats:
+    """Toward each cell's next neighbours in its patch."""
+    heights = heights.reshape(-1, patches.SIDE, patches.SIDE)
+    a, b, c = (side[:, None, None] for side in scale.at(*patches.boxes_of(keys)[:, :2].T + 0.5))
+    along, down = (np.diff(heights, axis=axis, append=np.nan) for axis in (2, 1))
+    return np.hypot(along / a, (down - along * b / a) / c).reshape(-1, patches.CELLS)
 
 
 def give_way(

@@ -1,0 +1,95 @@
+"""The target `profile`, against linear programmes."""
+
+import numpy as np
+import pytest
+import shapely
+from scipy import sparse
+from scipy.optimize import linprog
+from support.arrays import centres, edited, figures_of, heights_of, hills, plan_of
+from terrain_smith.processing_algorithms.engine.editing.solved import Status
+from terrain_smith.processing_algorithms.engine.editing.targets.long_section import nearest_within
+
+ROAD = {"target": "profile", "footprint_width": 6, "transition": "slope"}
+SHAPE = (120, 200)
+X, Y = centres(SHAPE)
+
+
+def least_mean_distance(ground, step, *, has_fixed_ends=True):
+    count, same = len(ground), sparse.identity(len(ground))
+    rise = sparse.diags([-1.0, 1.0], [0, 1], (count - 1, count))
+    limits = sparse.bmat([[same, -same], [-same, -same], [rise, None], [-rise, None]])
+    bounds = [(None, None)] * (2 * count)
+    if has_fixed_ends:
+        bounds[0], bounds[count - 1] = [(ground[end],) * 2 for end in (0, -1)]
+    most = np.concatenate([ground, -ground, np.full(2 * count - 2, step)])
+    return linprog(np.repeat([0, 1 / count], count), limits, most, bounds=bounds).fun
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_unrounded_section_is_the_best_there_is(seed):
+    ground = np.random.default_rng(seed).normal(0, 0.3, 300).cumsum()
+    heights = nearest_within(ground, 0.1)
+    assert np.abs(np.diff(heights)).max() < 0.1 + 1e-9
+    assert np.abs(heights - ground).mean() == pytest.approx(
+        least_mean_distance(ground, 0.1, has_fixed_ends=False)
+    )
+    np.testing.assert_allclose(nearest_within(ground[::-1], 0.1)[::-1], heights, atol=1e-9)
+
+
+@pytest.mark.parametrize("grade", [4, 10, 15])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_profile_is_rounded_within_its_grade_and_near_the_ground(seed, grade):
+    ground = hills((41, 900), seed).astype(float)
+    plan = plan_of(
+        ground, [shapely.LineString([(10.5, 20.5), (889.5, 20.5)])], max_grade=grade, **ROAD
+    )
+    result = heights_of(plan)
+    road, below = result[20, 10:890], ground[20, 10:890]
+    assert np.abs(np.diff(road)).max() <= grade / 100 + 1e-4
+    assert np.abs(np.diff(road, 2)).max() <= grade / 200
+    assert np.abs(road - below).mean() <= 1.25 * least_mean_distance(below, grade / 100)
+    np.testing.assert_allclose(road[[0, -1]], below[[0, -1]], atol=1e-3)
+    np.testing.assert_allclose(result[18:23, 10:890], np.tile(road, (5, 1)), atol=1e-3)
+    figures = figures_of(plan)[0]
+    assert (figures.length, figures.max_grade) == pytest.approx((879, grade), abs=0.02)
+
+
+def test_a_road_whose_ends_are_too_far_apart_in_height_takes_the_grade_that_they_need():
+    plan = plan_of(
+        100 + 0.16 * X + np.sin(X / 10 * np.pi), [shapely.LineString([(20, 60), (180, 60)])], **ROAD
+    )
+    assert plan.pieces.transitions.status[0] & Status.OVER_GRADE
+    assert figures_of(plan)[0].max_grade == pytest.approx(16, abs=0.01)
+
+
+@pytest.mark.parametrize("is_road_first", [False, True])
+@pytest.mark.parametrize("end", [138.5, 140, 165.3])
+def test_a_road_meets_the_level_of_the_platform_that_it_ends_on(end, is_road_first):
+    shapes = [shapely.box(140, 30, 190, 90), shapely.LineString([(10, 60.5), (end, 60.5)])]
+    given = {**ROAD, "target": ["level", "profile"], "height": 108, "ditch_depth": [0, 0.5]}
+    result = edited(100 + 0.02 * X, shapes, order=[1, 0 if is_road_first else 2], **given)
+    np.testing.assert_allclose(result[31:90, 140:190], 108, atol=1e-3)
+    grades = np.diff(result[59, 10:150])
+    assert np.abs(grades).max() <= 0.1 + 1e-4
+    assert np.abs(np.diff(grades)).max() < 0.05
+
+
+@pytest.mark.parametrize("stop", [60.5, 62, 57, 20], ids=["snapped", "short", "past", "crossing"])
+def test_joined_roads_meet_each_other(stop):
+    ground = 100 + 4 * np.exp(-((X - 100) ** 2 + (Y - 60) ** 2) / 200)
+    lines = [
+        shapely.LineString(line)
+        for line in ([(10, 60.5), (190, 60.5)], [(100.5, 115), (100.5, stop)])
+    ]
+    plan = plan_of(ground, lines, max_grade=4, **ROAD)
+    result = heights_of(plan)
+    assert not plan.pieces.stacking.edit.any()
+    assert np.abs(np.diff(result[59, 10:190])).max() <= 0.0401
+    assert np.abs(np.diff(result[5:60, 100])).max() <= 0.045
+
+
+def test_a_road_crosses_nodata_and_runs_off_the_dem():
+    ground = hills(SHAPE)
+    ground[:, 80:100] = np.nan
+    road = edited(ground, [shapely.LineString([(-300, 60.5), (900, 60.5)])], **ROAD)[59]
+    assert np.abs(np.diff(road)).max() <= 0.1001

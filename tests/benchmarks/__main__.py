@@ -9,7 +9,7 @@ from support.headless import start_qgis
 
 start_qgis()
 
-from . import accuracy, cancelling, grading, networks, peers, processes  # noqa: E402
+from . import accuracy, cancelling, designs, grading, networks, peers, processes  # noqa: E402
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -18,6 +18,7 @@ BENCHMARKS = {
         *(peers.editing, peers.generating),
         *(grading.slopes, grading.targets, grading.growth, grading.sources, grading.mosaic),
         *(networks.networks, networks.network_slopes, networks.small_footprints),
+        *(designs.roads, designs.settings),
         cancelling.cancelling,
         *(processes.memory, processes.interfaces, processes.desktop),
     )

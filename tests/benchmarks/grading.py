@@ -8,9 +8,9 @@ from osgeo import gdal
 from qgis.core import QgsProperty, QgsRasterLayer
 from support.files import EAST, NORTH, UTM, placed, read_dem, reference, run, write_edits
 from support.shapes import pad
-from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
+from terrain_smith.processing_algorithms.engine.editing.targets.registry import TARGETS
 
-from .workloads import SIDE, best_time, lake, pads, road, terrain
+from .workloads import best_time, draped_road, lake, pads, terrain
 
 
 def timed(repeats=3, **given):
@@ -25,10 +25,7 @@ def disturbed(**given):
 
 def slopes():
     dem = terrain("dem.tif", HURST=0.9)
-    ground, line = read_dem(dem), shapely.get_coordinates(road())
-    along = ground[(SIDE - line[:, 1]).astype(int), line[:, 0].astype(int)]
-    profile = np.convolve(np.pad(along, 40, "edge"), np.ones(81) / 81, "valid") + 2
-    route = write_edits("road.gpkg", [placed(shapely.LineString(np.column_stack([line, profile])))])
+    route = draped_road("road.gpkg", read_dem(dem))
     jobs = {
         "10 km road": {"EDITS": route, "TARGET": "vertex_z", "FOOTPRINT_WIDTH": 10},
         "1,000 pads": {"EDITS": pads("pads.gpkg", 1000), "TARGET": "mean", "HEIGHT": 4},
@@ -55,7 +52,7 @@ def targets():
         "WIDTH": 20,
     }
     print("| 1000 × 1000 footprint on 2048² | Blend | Slopes |")
-    for target in TARGET.options:
+    for target in (name for name, each in TARGETS.items() if each.dimension is None):
         height = 45 if target == "level" else 3
         times = (
             timed(2, **given, TARGET=target, HEIGHT=height, TRANSITION=t)

@@ -2,7 +2,7 @@
 
 from qgis.core import QgsProperty
 from support.files import read_dem
-from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
+from terrain_smith.processing_algorithms.engine.editing.targets.registry import TARGETS
 
 from .grading import disturbed, timed
 from .peers import script_edit
@@ -25,6 +25,7 @@ def networks():
                 "lines, `offset`": {**LINES, "TARGET": "offset", "HEIGHT": -2},
                 "lines, `vertex_z`": {**LINES, "TARGET": "vertex_z"},
                 "lines, `interpolate`": {**LINES, "TARGET": "interpolate"},
+                "lines, `downhill`": {**LINES, "TARGET": "downhill", "HEIGHT": -2},
             },
             houses: {
                 "buildings, `offset`": {**heights, "TARGET": "offset"},
@@ -68,6 +69,6 @@ def small_footprints():
     }
     level = timed(**given)
     print("| 1,000 pads on 8192² | Time | Against `level` |")
-    for target in (name for name in TARGET.options if name != "vertex_z"):
+    for target in (name for name, each in TARGETS.items() if not (each.needs_z or each.dimension)):
         time = timed(2, **given, TARGET=target, SURFACE=given["INPUT"])
         print(f"| `{target}` | {time:.2f} s | {time / level:.1f}x |", flush=True)

@@ -33,12 +33,19 @@ def terrain(path, side=SIDE, relief=None, **options):
     return run("fractaldem", **size, SEED=1, OUTPUT=str(path), **options)["OUTPUT"]
 
 
+def pad_shapes(count, side=SIDE, random=None):
+    random = random or np.random.default_rng(1)
+    return [
+        placed(pad(random, *random.uniform(0, side, 2), *random.uniform(10, 30, 2)))
+        for _ in range(count)
+    ]
+
+
 def pads(path, count=10_000, side=SIDE):
     random = np.random.default_rng(1)
-    shapes = [
-        pad(random, *random.uniform(0, side, 2), *random.uniform(10, 30, 2)) for _ in range(count)
-    ]
-    return write_edits(path, [*map(placed, shapes)], z=random.uniform(50, 250, count).tolist())
+    return write_edits(
+        path, pad_shapes(count, side, random), z=random.uniform(50, 250, count).tolist()
+    )
 
 
 def lake(path, vertices=20_000, side=SIDE):
@@ -56,6 +63,14 @@ def road(length=10_000, side=SIDE):
     )
     path *= length / shapely.LineString(path).length
     return shapely.LineString(path + (side - path.max(axis=0)) / 2)
+
+
+def draped_road(path, ground):
+    """Two units above the ground's running mean."""
+    line = shapely.get_coordinates(road())
+    along = ground[(SIDE - line[:, 1]).astype(int), line[:, 0].astype(int)]
+    heights = np.convolve(np.pad(along, 40, "edge"), np.ones(81) / 81, "valid") + 2
+    return write_edits(path, [placed(shapely.LineString(np.column_stack([line, heights])))])
 
 
 def network(count=10_000, side=SIDE):

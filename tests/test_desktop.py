@@ -10,7 +10,9 @@ from support.desktop import has_screen, run_in_desktop
 @pytest.fixture(autouse=True)
 def screen():
     if not has_screen():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the desktop tests need xvfb-run")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "the desktop tests need xvfb-run, openbox and xdotool"
+        )
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsApplication
@@ -11,25 +11,23 @@ from qgis.PyQt.QtCore import QSignalBlocker, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
+    QFrame,
     QGridLayout,
     QHBoxLayout,
     QLabel,
+    QLayout,
     QSizePolicy,
     QSlider,
     QToolButton,
     QWidget,
 )
 
+from ...processing_algorithms import resources
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.layers.styles import rounded
 
 _LEAST_STEP = 0.01
-
-
-def rounded(value: float) -> float:
-    """The nearest of 1, 2 and 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10(value))
-    return min((power * step for step in (1, 2, 5, 10)), key=lambda v: abs(math.log(v / value)))
 
 
 def row(*widgets: QWidget) -> QWidget:
@@ -48,12 +46,14 @@ class Rows:
     def __init__(self, widget: QWidget, margin: int = 0) -> None:
         self._grid = QGridLayout(widget)
         self._grid.setContentsMargins(margin, margin, margin, margin)
-        self._grid.setVerticalSpacing(4)
+        self._grid.setVerticalSpacing(3)
         self._grid.setColumnStretch(1, 1)
         self._labels: dict[QWidget, QLabel] = {}
 
-    def add(self, widget: QWidget, label: str = "", *, stretch: int = 0) -> None:
-        line = self._grid.rowCount()
+    def add(
+        self, widget: QWidget, label: str = "", *, stretch: int = 0, line: int | None = None
+    ) -> None:
+        line = self._grid.rowCount() if line is None else line
         self._grid.setRowStretch(line, stretch)
         if label:
             self._labels[widget] = QLabel(label)
@@ -63,20 +63,47 @@ class Rows:
         else:
             self._grid.addWidget(widget, line, 0, 1, 2)
 
-    def rename(self, widget: QWidget, label: str) -> None:
-        self._labels[widget].setText(label)
+    def remove(self, widget: QWidget) -> None:
+        """A labelled row, if it is here."""
+        if (label := self._labels.pop(widget, None)) is not None:
+            self._grid.removeWidget(widget)
+            widget.hide()
+            label.setParent(None)
 
     def show(self, widget: QWidget, is_shown: bool) -> None:
         for part in (widget, self._labels.get(widget, widget)):
             part.setVisible(is_shown)
 
 
+class Fold(QFrame):
+    """Rows that are seldom needed. They open over the dock, so that nothing in it moves."""
+
+    def __init__(self, button: QToolButton) -> None:
+        super().__init__(button, Qt.WindowType.Popup, frameShape=QFrame.Shape.StyledPanel)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # or its button would reopen it
+        self.button, self.rows = button, Rows(self, margin=8)
+        self.layout().setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.layout().setColumnMinimumWidth(1, self.fontMetrics().averageCharWidth() * 30)
+        button.clicked.connect(self.open)
+
+    def open(self) -> None:
+        self.layout().activate()
+        corner, screen = (
+            self.button.mapToGlobal(self.button.rect().bottomRight()),
+            self.button.screen().availableGeometry(),
+        )
+        top = min(corner.y(), screen.bottom() - self.sizeHint().height())
+        self.move(max(corner.x() - self.sizeHint().width(), screen.left()), max(top, screen.top()))
+        self.show()
+
+
 def tool_button(
     icon: str, tip: str, action: Callable[[], object] | None = None, *, text: str = ""
 ) -> QToolButton:
-    """With one of QGIS's own icons. One with text is as wide as it can be."""
+    """The icon is ours, or else QGIS's. One with text is as wide as it can be."""
     button = QToolButton(toolTip=tip, accessibleName=text or tip, autoRaise=not text, text=text)
-    button.setIcon(QgsApplication.getThemeIcon(f"/{icon}.svg"))
+    is_ours = Path(resources.icon_path(icon)).exists()
+    button.setIcon(resources.icon(icon) if is_ours else QgsApplication.getThemeIcon(f"/{icon}.svg"))
     if text:
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -85,10 +112,19 @@ def tool_button(
     return button
 
 
-def note() -> QLabel:
-    """Shows text as text, whoever wrote it."""
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+class _SteadyLabel(QLabel):
+    def hasHeightForWidth(self) -> bool:
+        return False
+
+
+def note(lines: int = 0) -> QLabel:
+    """Shows text as text, whoever wrote it. Given a number of lines, its text moves nothing."""
+    label = (_SteadyLabel if lines else QLabel)(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    if lines:
+        label.setFixedHeight(lines * label.fontMetrics().lineSpacing() + 2)
+        label.setAlignment(Qt.AlignmentFlag.AlignTop)
+        label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
     return label
 
 

@@ -7,70 +7,72 @@ from typing import Any
 
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ...processing_algorithms.engine.editing import settings
-from ...processing_algorithms.engine.editing.settings import (
-    HEIGHT,
-    SETTINGS,
-    TARGET,
-    WIDTH,
-    Choices,
-)
-from ...processing_algorithms.engine.editing.targets.registry import TARGETS, Height, Target
+from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, TARGET, Choices
+from ...processing_algorithms.engine.editing.targets.registry import TARGETS, Height
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
+from ...processing_algorithms.layers.styles import rounded
 from ..live.design.consent import may_change
-from ..live.design.edit import FIRST_TARGET
+from ..live.design.drafting import Drafting
+from ..live.design.edit import Edit
 from ..live.design.edit_set import EditSet
+from ..live.design.things import Sizes, Thing, Values, thing_of
 from ..live.ground import ShownGround
 from ..live.notices import Notices
-from .controls import Amount, Choice, Rows, narrowable, rounded, tool_button
+from .controls import Amount, Choice, Fold, Rows, narrowable, note, row, tool_button
 from .map_tools import HeightPicker
 
+_MAIN_ROWS = 5
 _SPANS = {
-    "GRADE": (0, 20),
-    "ASPECT": (0, 360),
-    "CUT_SLOPE": (0.25, 10),
-    "FILL_SLOPE": (0.25, 10),
-    "MAX_GRADE": (1, 20),
-    "CURVE_RADIUS": (0, 100),
-    "CROSSFALL": (0, 10),
-    "DITCH_DEPTH": (0, 2),
-    "MAX_REACH": (0, 40),
-    "BENCH_HEIGHT": (0, 10),
-    "BENCH_WIDTH": (0, 10),
+    settings.GRADE: (0, 20),
+    settings.ASPECT: (0, 360),
+    settings.CUT_SLOPE: (0.25, 6),
+    settings.FILL_SLOPE: (0.25, 6),
+    settings.MAX_GRADE: (1, 20),
+    settings.CROSSFALL: (0, 10),
 }
-_BENCH_PARTNERS = {
-    settings.BENCH_HEIGHT: settings.BENCH_WIDTH,
-    settings.BENCH_WIDTH: settings.BENCH_HEIGHT,
+_METRES = {  # that their sliders span, on a DEM with cells of a metre or less
+    settings.CURVE_RADIUS: 80,
+    settings.DITCH_DEPTH: 2,
+    settings.MAX_REACH: 30,
+    settings.BENCH_HEIGHT: 10,
+    settings.BENCH_WIDTH: 10,
+    settings.FOOTPRINT_WIDTH: 30,
 }
 
 
 class EditForm(QWidget):
+    """It keeps one height, whatever it shows."""
+
     def __init__(
         self, iface: QgisInterface, edit_set: EditSet, ground: ShownGround, notices: Notices
     ) -> None:
         super().__init__()
         self._edit_set, self._ground, self._notices = edit_set, ground, notices
+        self.drafting = Drafting()
+        self._next: Thing | None = None
         self._dragged: list[QgsVectorLayer] = []
-        self._dimension = 2
-        self._chosen: set[Setting] = set()  # by the user; other widths follow the map's scale
-        self._scale, self._cell = 10.0, 1.0  # a handy length on this DEM, and its cell size
-        self._rows = Rows(self)
-        self._choices = {s: Choice(s) for s in SETTINGS if s.options}
-        self._amounts = {s: Amount(s, *_SPANS.get(s.name, ())) for s in SETTINGS if not s.options}
-        self._controls: dict[Setting, Choice | Amount] = {**self._choices, **self._amounts}
+        self._height_sign, self._arrangement = 1, list[tuple[QWidget, str, bool]]()
+        self._targets = Choice(TARGET)
+        self._amounts = {s: Amount(s, *_SPANS.get(s, ())) for s in SETTINGS if not s.options}
+        self._controls: dict[Setting, Choice | Amount] = {
+            s: self._targets if s is TARGET else Choice(s) if s.options else self._amounts[s]
+            for s in SETTINGS
+        }
         self._surface = narrowable(QgsMapLayerComboBox(allowEmptyLayer=True, objectName="SURFACE"))
         self._surface.setFilters(Qgis.LayerFilter.RasterLayer)
         self._surface.setLayer(None)
         self._surface.activated.connect(self._choose_surface)
-        for setting in SETTINGS:
-            self._rows.add(self._controls[setting], setting.label)
-            self._controls[setting].edited.connect(partial(self._apply, setting))
-            if setting is TARGET:
-                self._rows.add(self._surface, tr("Surface"))
+        for widget in (*self._controls.values(), self._surface):
+            widget.setParent(self)
+            widget.hide()
+        for setting, control in self._controls.items():
+            control.edited.connect(partial(self._apply, setting))
         for amount in self._amounts.values():
             amount.slider.sliderPressed.connect(self._begin_drag)
             amount.slider.sliderReleased.connect(self._end_drag)
@@ -79,111 +81,145 @@ class EditForm(QWidget):
         pick.setObjectName("pickHeightButton")
         self._amounts[HEIGHT].layout().insertWidget(1, pick)
         self.picker = HeightPicker(iface, notices, pick, ground.level_at)
-        self.picker.picked.connect(
-            lambda height: self._write({TARGET: TARGET.default, HEIGHT: height})
+        self.picker.picked.connect(lambda level: self._write({TARGET: "level", HEIGHT: level}))
+
+        self._title, self._hint = (
+            QLabel(objectName="formTitle", textFormat=Qt.TextFormat.PlainText),
+            note(),
         )
-        self._edit_set.selection_changed.connect(self._show_selection)
-        self._edit_set.changed.connect(lambda _: self._show_selection())
-        self.reset()
+        self._title.setStyleSheet("font-weight: bold")
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._hint.setText(
+            tr("Choose a thing above, and draw it on the map. Or select an edit to change it.")
+        )
+        self._more = Fold(tool_button("mActionOptions", tr("The other settings"), text=tr("More…")))
+        self._more.button.setObjectName("moreButton")
+        self._more.button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._rows, self._head = Rows(self), row(self._title, self._more.button)
+        self._rows.add(self._head, line=0)
+        self._rows.add(self._hint, line=_MAIN_ROWS + 1)
+        self._rows.add(QWidget(), line=_MAIN_ROWS + 2, stretch=1)
+        tallest = max(
+            each.sizeHint().height() for each in (self._targets, self._amounts[HEIGHT], self._head)
+        )
+        self.setFixedHeight((_MAIN_ROWS + 1) * (tallest + self.layout().verticalSpacing()))
+        edit_set.selection_changed.connect(self._refresh)
+        edit_set.changed.connect(lambda _: self._refresh())
+        self._refresh()
 
-    def values_for(self, dimension: int) -> dict[str, Any]:
-        """For a new edit, by field name."""
-        shown, is_polygon = self._shown_values(), dimension == 2
-        shown |= _cleared(shown, dimension)
-        values = {setting.field_name: value for setting, value in shown.items()}
-        if is_polygon:
-            del values[settings.FOOTPRINT_WIDTH.field_name]
-        if WIDTH not in self._chosen and _needs_no_blend(
-            TARGETS[values[TARGET.field_name]], is_polygon
-        ):
-            values[WIDTH.field_name] = 0.0
-        return values
-
-    def expect(self, dimension: int) -> None:
-        self._dimension = dimension
-        self._arrange()
+    def expect(self, thing: Thing | None) -> None:
+        """What is about to be drawn, if anything."""
+        self._next = thing
+        self._refresh()
 
     def fit_dem(self) -> None:
-        """Takes the DEM's units, and widths that can be seen on it."""
+        """Takes the DEM's units, and sizes that can be seen on it."""
         self._surface.setLayer(self._ground.surface)
         try:
             summary = self._ground.summary()
         except TerrainError:
             return  # the user is told when they try to use it
+        units, visible = summary.units, max(rounded(self._ground.visible_width()), 0.01)
+        metre, metre_high = (1 / (unit.metres or 1) for unit in (units.length, units.height))
+        sizes = self.drafting.sizes = Sizes(metre, metre_high, summary.cell, visible)
         for setting, amount in self._amounts.items():
-            if setting.unit in summary.units._fields:
-                amount.set_unit(getattr(summary.units, setting.unit).symbol)
-        self._scale, self._cell = max(rounded(self._ground.visible_width()), 0.01), summary.cell
-        for setting, share in ((settings.WIDTH, 1), (settings.FOOTPRINT_WIDTH, 0.5)):
-            amount = self._amounts[setting]
-            amount.set_span(0, 8 * self._scale * share)
-            if setting not in self._chosen and not self._edit_set.selected():
-                amount.show_value(self._scale * share)
-        self._arrange()
+            if setting.unit in units._fields:
+                amount.set_unit(getattr(units, setting.unit).symbol)
+            if span := _METRES.get(setting):
+                amount.set_span(
+                    0, (sizes.height if setting.unit == "height" else sizes.length)(span, span)
+                )
+        self._amounts[settings.WIDTH].set_span(0, 8 * visible)
+        self._refresh()
 
     def reset(self) -> None:
-        self._chosen.clear()
-        for setting, control in self._controls.items():
-            control.show_value(FIRST_TARGET if setting is TARGET else setting.default)
-        self.expect(2)
+        self.drafting.forget()
+        self._refresh()
 
-    def _show_selection(self) -> None:
-        keys = self._edit_set.selected()
-        if keys:
-            edit = self._edit_set.edits[keys[0]]
-            cells = (
-                0
-                if _needs_no_blend(TARGETS[edit.value(TARGET)], edit.dimension == 2)
-                else settings.DEFAULT_WIDTH_IN_CELLS
+    def _selected(self) -> list[Edit]:
+        return [self._edit_set.edits[key] for key in self._edit_set.selected()]
+
+    def _refresh(self) -> None:
+        edits, thing = self._selected(), self._next
+        self._head.setVisible(bool(edits or thing))
+        self._hint.setVisible(not (edits or thing))
+        if edits:
+            many = tr("{count:,} edits").format(count=len(edits))
+            thing = thing_of(edits[0])
+            self._title.setText(many if len(edits) > 1 else edits[0].name or thing.label)
+            self._display(
+                thing, self.drafting.shown_values(edits[0]), {edit.dimension for edit in edits}
             )
-            unset = {WIDTH: cells * self._cell}
-            for setting, control in self._controls.items():
-                value = edit.value(setting)
-                if (
-                    value is not None
-                    or setting is not settings.FOOTPRINT_WIDTH
-                    or edit.dimension < 2
-                ):
-                    control.show_value(unset.get(setting) if value is None else value)
-        self._arrange()
+        elif thing:
+            self._title.setText(tr("New: {thing}").format(thing=thing.label))
+            self._display(thing, self.drafting.next_values(thing), {thing.dimension})
+        else:
+            self._arrange([])
 
-    def _arrange(self) -> None:
-        """Shows only the settings that apply."""
-        edits = [self._edit_set.edits[key] for key in self._edit_set.selected()]
-        dimension = min((edit.dimension for edit in edits), default=self._dimension)
-        value = self._shown_values()
-        target, height = TARGETS[value[TARGET]], value[HEIGHT]
-        for setting, control in self._controls.items():
-            self._rows.show(control, setting.applies(Choices.of(value, dimension)))
-        self._rows.show(self._surface, target.needs_surface)
+    def _display(self, thing: Thing, values: Values, dimensions: set[int]) -> None:
+        target, sizes = TARGETS[values[TARGET]], self.drafting.sizes
         is_absolute = target.height in (Height.LEVEL, Height.RELIEF)
-        self._rows.rename(self._amounts[HEIGHT], HEIGHT.label if is_absolute else tr("Raise by"))
-        reach = self._scale * (10 if target.height is Height.RELIEF else 1)
+        self._height_sign = -1 if thing.is_dug and not is_absolute else 1
+        height = self._height_sign * (values[HEIGHT] or 0) + 0.0
+        reach = sizes.visible * (10 if target.height is Height.RELIEF else 1)
+        if thing.is_dug or (thing.dimension == 1 and values[settings.OPERATION] == "fill"):
+            reach = sizes.height(8, 4)
         middle = height if is_absolute or abs(height) >= reach else 0
-        self._amounts[HEIGHT].set_span(middle - reach, middle + reach)
+        self._amounts[HEIGHT].set_span(
+            middle if thing.is_dug and not middle else middle - reach, middle + reach
+        )
+        for setting, control in self._controls.items():
+            control.show_value(height if setting is HEIGHT else values[setting])
+        for place, each in enumerate(TARGETS.values()):
+            self._targets.view().setRowHidden(
+                place, each.dimension is not None and {each.dimension} != dimensions
+            )
 
-    def _shown_values(self) -> dict[Setting, Any]:
-        return {setting: control.value() for setting, control in self._controls.items()}
+        choices = Choices.of(values, min(dimensions))
+        height_label = (
+            HEIGHT.label if is_absolute else tr("Depth") if thing.is_dug else tr("Raise by")
+        )
+        rows: list[tuple[QWidget, str, bool]] = []
+        for setting in dict.fromkeys([*thing.main, *SETTINGS]):
+            if setting.applies(choices):
+                label = height_label if setting is HEIGHT else setting.label
+                rows.append((self._controls[setting], label, setting in thing.main))
+            if setting is TARGET and target.needs_surface:
+                rows.append((self._surface, tr("Surface"), True))
+        self._arrange(
+            [(w, label, is_main and n < _MAIN_ROWS) for n, (w, label, is_main) in enumerate(rows)]
+        )
+
+    def _arrange(self, rows: list[tuple[QWidget, str, bool]]) -> None:
+        """Each has its label, and whether it is a main one. Those that stay keep the keyboard."""
+        old, self._arrangement = [*enumerate(self._arrangement, 1)], rows
+        new = [*enumerate(rows, 1)]
+        for _, (widget, _, is_main) in (each for each in old if each not in new):
+            (self._rows if is_main else self._more.rows).remove(widget)
+        for line, (widget, label, is_main) in (each for each in new if each not in old):
+            (self._rows if is_main else self._more.rows).add(widget, label, line=line)
+            widget.show()
+        self._more.button.setEnabled(not all(is_main for *_, is_main in rows))
 
     def _apply(self, setting: Setting, value: Any) -> None:
-        self._chosen.add(setting)
-        values = {setting: value}
-        if other := _BENCH_PARTNERS.get(setting):  # a bench needs both
-            values[other] = (self._controls[other].value() or value) if value else None
-        self._write(values, adapts=setting is TARGET)
+        self._write({setting: value * self._height_sign + 0.0 if setting is HEIGHT else value})
 
-    def _write(self, values: dict[Setting, Any], *, adapts: bool = False) -> None:
-        """A new target may bring the other settings that suit it."""
-        changes = {}
+    def _write(self, change: Values) -> None:
+        drafting, changes = self.drafting, {}
         for key in self._edit_set.selected():
-            suiting = self._suiting(TARGETS[values[TARGET]], key) if adapts else {}
-            edit, own = self._edit_set.edits[key], values | suiting
-            own |= _cleared({s: edit.value(s) for s in SETTINGS} | own, edit.dimension)
-            changes[key] = {setting.field_name: value for setting, value in own.items()}
-        if adapts and not changes:
-            values = values | self._suiting(TARGETS[values[TARGET]], None)
-        for setting, value in values.items():
-            self._controls[setting].show_value(value)
+            edit = self._edit_set.edits[key]
+            level = self._level_for(edit) if change.get(TARGET) == "level" else 0
+            values = drafting.with_consequences(
+                change, drafting.shown_values(edit), edit.dimension, level
+            )
+            changes[key] = {setting.field_name: value for setting, value in values.items()}
+            drafting.learn(thing_of(edit), change)
+        if not changes and (thing := self._next):
+            old = drafting.next_values(thing)
+            drafting.choose(
+                thing,
+                drafting.with_consequences(change, old, thing.dimension, self._level_for(None)),
+            )
         with self._notices.reporting():
             if not all(map(may_change, self._edit_set.layers_of(changes))):
                 for amount in self._amounts.values():  # the question takes the mouse's release
@@ -191,39 +227,24 @@ class EditForm(QWidget):
             self._edit_set.change(changes, tr("Change edit"))
             if changes:
                 return  # the edit set has had the form shown again
-        self._show_selection()
+        self._refresh()
 
-    def _suiting(self, target: Target, key: int | None) -> dict[Setting, Any]:
-        edit = None if key is None else self._edit_set.edits[key]
-        values = {HEIGHT: self._first_height(target, key)}
-        if edit is not None and _needs_no_blend(target, edit.dimension == 2):
-            values[WIDTH] = 0.0
-        elif (
-            edit is not None and not edit.value(WIDTH) and TARGETS[edit.value(TARGET)].meets_ground
-        ):
-            values[WIDTH] = self._scale
-        return values
-
-    def _first_height(self, target: Target, key: int | None) -> float:
-        """A height means something else to each target, so each starts with one that suits."""
-        if target.height is not Height.LEVEL:
-            firsts = {Height.OFFSET: rounded(self._scale / 5), Height.RELIEF: 3 * self._scale}
-            return firsts.get(target.height, 0.0)
+    def _level_for(self, edit: Edit | None) -> float:
         session, canvas = self._ground.session, self.picker.canvas
-        if key is None:
+        latest = session and session.latest
+        if edit is None:
             place = canvas.center(), canvas.mapSettings().destinationCrs()
-        elif session and session.figures and session.figures.level is not None:
-            return round(session.figures.level, 2)
+        elif latest and edit.key in latest.levels:
+            return latest.levels[edit.key]
         else:
-            edit = self._edit_set.edits[key]
             place = (
                 edit.feature.geometry().pointOnSurface().boundingBox().center(),
                 edit.layer.crs(),
             )
         level = self._ground.level_at(*place)
-        if level is None and session and session.latest:  # side slopes from 0 would dig a crater
-            level = sum(session.latest.height_range) / 2 * self._ground.summary().units.sign
-        return round(level or 0.0, 2)
+        if level is None and latest:  # side slopes from 0 would dig a crater
+            level = sum(latest.height_range) / 2 * self._ground.summary().units.sign
+        return level or 0.0
 
     def _begin_drag(self) -> None:
         with self._notices.reporting():
@@ -235,22 +256,8 @@ class EditForm(QWidget):
     def _end_drag(self) -> None:
         layers, self._dragged = self._dragged, []
         self._edit_set.end(layers)
-        self._arrange()
+        self._refresh()
 
     def _choose_surface(self) -> None:
         layer = self._surface.currentLayer()
         self._ground.choose(surface=layer.id() if layer else "")
-
-
-def _cleared(values: dict[Setting, Any], dimension: int) -> dict[Setting, None]:
-    """Those that would be a fault if they stayed set."""
-    choices = Choices.of(values, dimension)
-    return {
-        setting: None
-        for setting, value in values.items()
-        if setting.serves and value != setting.default and not setting.applies(choices)
-    }
-
-
-def _needs_no_blend(target: Target, is_polygon: bool) -> bool:
-    return target.meets_ground and is_polygon

@@ -1,44 +1,31 @@
-"""The Edit tab: drawing edits, setting them, and what they come to."""
+"""The Edit tab: drawing things, listing them, setting them, and what they come to."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 
-from qgis.core import Qgis, QgsGeometry, QgsVectorLayer
+from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
+from qgis.PyQt.QtGui import QKeySequence
 from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ...processing_algorithms.engine.translation import tr
+from ..live.design.clipboard import Copy, copies_of, paste
 from ..live.design.edit_set import EditSet
 from ..live.ground import ShownGround
 from ..live.notices import Notices
+from .captions import Captions
 from .controls import Rows, note, row, tool_button
 from .edit_form import EditForm
 from .edit_list import EditList
 from .figures import figures_text
-from .map_tools import Drawing
+from .long_section import LongSectionInset
+from .map_labels import MapLabels
+from .things_bar import ThingsBar
 
-_SHAPES = {
-    Qgis.GeometryType.Polygon: (
-        "drawButton",
-        "mActionCapturePolygon",
-        tr("Draw"),
-        tr("Draw an area: click its corners, then right-click"),
-    ),
-    Qgis.GeometryType.Line: (
-        "drawLineButton",
-        "mActionCaptureLine",
-        tr("Line"),
-        tr("Draw a road, a levee or a ditch: click along it, then right-click"),
-    ),
-    Qgis.GeometryType.Point: (
-        "drawPointButton",
-        "mActionCapturePoint",
-        tr("Point"),
-        tr("Place a pit or a mound"),
-    ),
-}
+_FIGURES_LINES = 3
 
 
 class EditPanel(QWidget):
@@ -52,15 +39,26 @@ class EditPanel(QWidget):
     ) -> None:
         super().__init__()
         self._edit_set, self._ground, self._notices = edit_set, ground, notices
-        self.form, self._figures = EditForm(iface, edit_set, ground, notices), note()
-        self._list = EditList(iface, edit_set, notices)
+        self._layer_to_draw, self._copies = layer_to_draw, list[Copy]()
+        self.form, self._figures = EditForm(iface, edit_set, ground, notices), note(_FIGURES_LINES)
         self._figures.setObjectName("editFigures")
-        self.tools = [
-            self._drawing(iface, shape, partial(layer_to_draw, shape)) for shape in _SHAPES
-        ]
+        self._figures.setMaximumHeight(2 * self._figures.height())  # given a tall dock
+        self._things = ThingsBar(iface, edit_set, ground, notices, self.form, layer_to_draw)
+        self._captions = Captions(edit_set, ground)
+        self.labels = MapLabels(iface.mapCanvas(), edit_set, self._captions)
+        self.inset = LongSectionInset(iface.mapCanvas())
+
+        edits, keys = EditList(iface, edit_set, self._captions, notices), QKeySequence.StandardKey
+        edits.offer(tr("Rename"), "F2", edits.rename)
+        edits.offer(tr("Copy"), keys.Copy, self._copy)
+        edits.offer(tr("Paste"), keys.Paste, lambda: self._paste(self._copies))
+        edits.offer(
+            tr("Duplicate"), "Ctrl+D", lambda: self._paste(copies_of(edit_set, edit_set.selected()))
+        )
+        edits.offer(tr("Delete"), keys.Delete, self._delete)
         self._list_buttons = [
-            tool_button("mActionArrowUp", tr("Apply earlier"), lambda: self._move(-1)),
-            tool_button("mActionArrowDown", tr("Apply later"), lambda: self._move(1)),
+            tool_button("mActionArrowUp", tr("Apply earlier"), partial(self._move, -1)),
+            tool_button("mActionArrowDown", tr("Apply later"), partial(self._move, 1)),
             tool_button("mActionDeleteSelected", tr("Delete the selected edits"), self._delete),
         ]
         buttons = QWidget()
@@ -71,39 +69,22 @@ class EditPanel(QWidget):
             column.addWidget(button)
         column.addStretch()
 
-        rows = Rows(self, margin=6)
-        rows.add(row(*(tool.button for tool in self.tools)))
+        rows = Rows(self, margin=2)
+        rows.add(self._things)
+        rows.add(row(edits, buttons), stretch=2)
         rows.add(self.form)
-        rows.add(row(self._list, buttons), stretch=1)
-        rows.add(self._figures)
-        ground.updated.connect(lambda _: self._show_problems())
-        ground.changed.connect(self._show_problems)
+        rows.add(self._figures, stretch=1)
+        self._captions.changed.connect(self._show_selected)
         ground.inspected.connect(self._show_selected)
         edit_set.selection_changed.connect(self._show_selected)
-        self._show_problems()
+        self._show_selected()
 
-    def _drawing(
-        self, iface: QgisInterface, shape: Qgis.GeometryType, layer: Callable[[], QgsVectorLayer]
-    ) -> Drawing:
-        name, icon, text, tip = _SHAPES[shape]
-        button = tool_button(icon, tip, text=text)
-        button.setObjectName(name)
-        button.toggled.connect(lambda is_on: self._get_ready(shape) if is_on else None)
-        tool = Drawing(iface, self._notices, button, layer)
-        self._edit_set.layers_changed.connect(tool.stop_if_in_use)
-        tool.drawn.connect(self._add)
-        return tool
-
-    def _get_ready(self, shape: Qgis.GeometryType) -> None:
-        """The form is now for the edit to come, and must not change the last one."""
-        self._edit_set.select([])
-        self.form.fit_dem()
-        self.form.expect(int(shape))
-
-    def _add(self, layer: QgsVectorLayer, geometry: QgsGeometry) -> None:
-        values = self.form.values_for(int(geometry.type()))
-        with self._notices.reporting():
-            self._edit_set.add(layer, geometry, values)
+    def shut_down(self) -> None:
+        for tool in (*self._things.tools.values(), self.form.picker):
+            tool.button.setChecked(False)
+        self.labels.close()
+        self.inset.hide()
+        self.inset.deleteLater()
 
     def _move(self, step: int) -> None:
         with self._notices.reporting():
@@ -113,18 +94,27 @@ class EditPanel(QWidget):
         with self._notices.reporting():
             self._edit_set.delete(self._edit_set.selected())
 
-    def _show_problems(self) -> None:
-        self._list.mark(self._ground.session.problems if self._ground.session else {})
-        self._show_selected()
+    def _copy(self) -> None:
+        self._copies = copies_of(self._edit_set, self._edit_set.selected())
+
+    def _paste(self, copies: list[Copy]) -> None:
+        with self._notices.reporting():
+            paste(copies, self._edit_set, self._layer_to_draw)
 
     def _show_selected(self) -> None:
         keys, session = self._edit_set.selected(), self._ground.session
         for button in self._list_buttons:
             button.setEnabled(bool(keys))
-        lines = []
+        lines, section = [], None
         if session is not None and len(keys) == 1:
-            if (figures := session.figures) and (figures.area or keys[0] not in session.problems):
+            lines, section = [*filter(None, [session.problems.get(keys[0])])], session.long_section
+            if (figures := session.figures) and (figures.area or not lines):
                 lines += figures_text(figures, session.summary.units)
-            lines += filter(None, [session.problems.get(keys[0])])
         self._figures.setText("\n".join(lines))
-        self._figures.setVisible(bool(lines))
+        self._figures.setToolTip(f"<p>{escape(self._figures.text())}</p>" * bool(lines))
+        if session is not None and section is not None:
+            self.inset.display(
+                section, self._captions.names.get(keys[0], ""), session.summary.units
+            )
+        else:
+            self.inset.display(None)

@@ -23,10 +23,7 @@ def amount_text(value: float) -> str:
 
 def volumes_text(volumes: Volumes | Figures, units: Units) -> str:
     text = tr("Cut {cut}, fill {fill}, net {net} {unit}")
-    if volumes.topsoil:
-        text = tr("Cut {cut}, fill {fill}, net {net}, topsoil {topsoil} {unit}")
-    names = "cut", "fill", "net", "topsoil"
-    amounts = {name: amount_text(getattr(volumes, name)) for name in names}
+    amounts = {name: amount_text(getattr(volumes, name)) for name in ("cut", "fill", "net")}
     return text.format(**amounts, unit=units.volume_symbol)
 
 
@@ -37,23 +34,20 @@ def figures_text(figures: Figures, units: Units) -> list[str]:
     def length(value: float, power: str = "") -> str:
         return f"{amount_text(value)} {units.length.symbol or tr('units')}{power}"
 
-    facts = []
-    if figures.level is not None:
-        facts.append(tr("Level {level}.").format(level=height(figures.level)))
-    if figures.length is not None:
-        text = tr("{length} long, at up to {grade:.1f}%.")
-        facts.append(text.format(length=length(figures.length), grade=figures.max_grade))
-    facts.append(
-        tr("Footprint {footprint}, disturbs {area}. Cut to {cut} and fill to {fill}.").format(
-            footprint=length(figures.footprint_area, "²"),
-            area=length(figures.area, "²"),
-            cut=height(figures.cut_depth),
-            fill=height(figures.fill_depth),
-        )
-    )
+    facts = [
+        tr("Disturbs {area} (footprint {footprint}).").format(
+            area=length(figures.area, "²"), footprint=amount_text(figures.footprint_area)
+        ),
+        tr("Cut to {cut}, fill to {fill}.").format(
+            cut=f"{figures.cut_depth:.2f}", fill=height(figures.fill_depth)
+        ),
+    ]
     if figures.wall_length:
         text = tr("{length} of wall, up to {height} high.")
-        facts.append(
-            text.format(length=length(figures.wall_length), height=height(figures.wall_height))
+        facts.insert(
+            0, text.format(length=length(figures.wall_length), height=height(figures.wall_height))
         )
+    if figures.length is not None:
+        text = tr("{length} long, up to {grade:.1f}%.")
+        facts.insert(0, text.format(length=length(figures.length), grade=figures.max_grade))
     return [volumes_text(figures, units), " ".join(facts)]

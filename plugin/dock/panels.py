@@ -28,7 +28,7 @@ class Panels(QWidget):
         self.generate = GeneratePanel(iface, notices)
         self.edit = EditPanel(iface, workspace.edit_set, ground, notices, workspace.layer_to_draw)
         self.view = ViewPanel(iface, workspace.settings, ground, notices)
-        self.results = Results(iface, workspace.edit_set, ground, notices)
+        self.results = Results(iface, workspace.edit_set, workspace.designs, ground, notices)
         self.tabs = QTabWidget(documentMode=True)
         for panel, title in (
             (self.generate, tr("Generate")),
@@ -62,8 +62,8 @@ class Panels(QWidget):
         self._fit_dem()
 
     def shut_down(self) -> None:
-        for tool in (*self.edit.tools, self.edit.form.picker, self.results.section.picker):
-            tool.button.setChecked(False)
+        self.edit.shut_down()
+        self.results.section.button.setChecked(False)
         self.generate.task.cancel()
         self.results.task.cancel()
         self.view.shut_down()
@@ -80,7 +80,7 @@ class Panels(QWidget):
 
     def _open_sample(self) -> None:
         with self.workspace.notices.reporting():
-            open_sample(self.workspace.iface)
+            open_sample(self.workspace)
 
     def _fit_dem(self, *_: object) -> None:
         if self.isVisible():

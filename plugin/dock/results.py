@@ -7,38 +7,44 @@ from pathlib import Path
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QSignalBlocker, QTimer
-from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QStackedWidget, QWidget
 
 from ...processing_algorithms.engine.translation import some_of, tr
 from ...processing_algorithms.layers.loading import files_of
 from ..live.design.edit_set import EditSet
+from ..live.designs import Designs
 from ..live.ground import ShownGround
 from ..live.notices import Notices
 from ..live.storage.folders import unused_name
 from ..live.tasks import RasterTask
-from .controls import Rows, note, row, tool_button
-from .figures import volumes_text
+from .controls import Rows, row, tool_button
 from .section import Section
+from .site_totals import SiteTotals
 
 _BRIEF = 400  # milliseconds; work that is done sooner shows no progress bar
 
 
 class Results(QWidget):
     def __init__(
-        self, iface: QgisInterface, edit_set: EditSet, ground: ShownGround, notices: Notices
+        self,
+        iface: QgisInterface,
+        edit_set: EditSet,
+        designs: Designs,
+        ground: ShownGround,
+        notices: Notices,
     ) -> None:
         super().__init__()
         self._edit_set, self._ground, self._notices = edit_set, ground, notices
         self._pending_export = ""
-        self._before = tool_button(
-            "mActionUndo", tr("Show the ground without the edits"), text=tr("Before")
-        )
-        self._changes = tool_button(
-            "mActionLocalHistogramStretch",
-            tr("Show cut in red and fill in blue"),
-            text=tr("Cut/fill"),
-        )
-        for name, button in (("beforeButton", self._before), ("cutFillButton", self._changes)):
+        switches = {
+            "beforeButton": ("mActionUndo", tr("Show the ground without the edits"), tr("Before")),
+            "cutFillButton": ("cut_fill", tr("Show cut in red and fill in blue"), tr("Cut/fill")),
+            "contoursButton": ("contours", tr("Show contours of the new ground"), tr("Contours")),
+        }
+        self._switches = [
+            tool_button(icon, tip, text=text) for icon, tip, text in switches.values()
+        ]
+        for name, button in zip(switches, self._switches, strict=True):
             button.setObjectName(name)
             button.setCheckable(True)
             button.toggled.connect(self._switch)
@@ -52,9 +58,7 @@ class Results(QWidget):
         self._resume = tool_button(
             "mActionRefresh", "", self._start_here, text=tr("Show the preview")
         )
-        self._volumes, self._progress = note(), QProgressBar(maximum=100)
-        self._volumes.setObjectName("volumesLabel")
-        self._volumes.setStyleSheet("font-weight: bold")
+        self._totals, self._progress = SiteTotals(designs, ground), QProgressBar(maximum=100)
         cancel = tool_button("mTaskCancel", tr("Cancel"), ground.stop)
         cancel.setObjectName("cancelButton")
         self._busy = row(self._progress, cancel)
@@ -64,10 +68,14 @@ class Results(QWidget):
         self.task.loaded.connect(self._announce)
 
         rows = Rows(self)
-        for widget in (self._busy, self._resume, self._volumes):
-            rows.add(widget)
-        rows.add(row(self._before, self._changes, self.section.button))
-        rows.add(row(self.open_3d, self._export))
+        self._status = QStackedWidget()  # so that nothing moves when one takes another's place
+        for widget in (self._totals, self._busy):
+            self._status.addWidget(widget)
+        self._status.setFixedHeight(self._totals.minimumSizeHint().height())
+        rows.add(self._resume)
+        rows.add(self._status)
+        rows.add(row(*self._switches))
+        rows.add(row(self.section.button, self.open_3d, self._export))
         ground.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
         ground.changed.connect(self._show_state)
         ground.closing.connect(self._forget_export)
@@ -85,9 +93,7 @@ class Results(QWidget):
                 from ..live.export import Export  # which needs the engine
 
                 files = [file for layer in self._edit_set.layers for file in files_of(layer)]
-                export = Export(
-                    self._ground.rasters(), session.latest.edits, session.latest.earthworks, files
-                )
+                export = Export(self._ground.rasters(), session.latest.plan, files)
                 self.task.run(export, {"OUTPUT": path}, Path(path).stem)
 
     def _ask_to_export(self) -> None:
@@ -113,17 +119,14 @@ class Results(QWidget):
     def _announce(self, layer: QgsRasterLayer) -> None:
         self._notices.success(tr("Exported to {path}").format(path=layer.source()))
         if (session := self._ground.session) and session.latest:
-            left_out = session.problems.keys() - session.latest.edits.id.tolist()
-            items = [n for n, key in enumerate(self._edit_set.sequence(), 1) if key in left_out]
-            if items:
-                self._notices.warning(
-                    tr("Left out, as in the preview, are the marked items {items}.").format(
-                        items=some_of(items)
-                    )
-                )
+            left_out = session.problems.keys() - session.latest.plan.applied_edits.id.tolist()
+            if names := [name for key, name in self._edit_set.names().items() if key in left_out]:
+                text = tr("Left out, as in the preview: {names}.")
+                self._notices.warning(text.format(names=some_of(names)))
 
     def _switch(self) -> None:
-        self._ground.show(edits=not self._before.isChecked(), changes=self._changes.isChecked())
+        before, changes, contours = (button.isChecked() for button in self._switches)
+        self._ground.show(edits=not before, changes=changes, contours=contours)
 
     def _start_here(self) -> None:
         with self._notices.reporting():
@@ -131,14 +134,13 @@ class Results(QWidget):
 
     def _show_busy(self) -> None:
         session = self._ground.session
-        self._busy.setVisible(session is not None and not session.is_current)
+        self._status.setCurrentIndex(session is not None and not session.is_current)
 
     def _show_state(self) -> None:
         ground, session = self._ground, self._ground.session
-        update = session and session.latest
         is_partial = session is not None and session.area != session.summary.grid.window
         if session is None or session.is_current:
-            self._busy.hide()
+            self._status.setCurrentWidget(self._totals)
             self._progress.reset()
         elif not self._slow.isActive():
             self._slow.start()
@@ -146,15 +148,11 @@ class Results(QWidget):
         self._resume.setText(
             tr("Move the work area to this view") if is_partial else tr("Show the preview")
         )
-        self._volumes.setVisible(bool(update))
-        if session and update:
-            scope = tr("Work area: {volumes}") if is_partial else "{volumes}"
-            text = scope.format(volumes=volumes_text(update.volumes, session.summary.units))
-            self._volumes.setText(f"{text}\n{update.advice}".strip())
-        with QSignalBlocker(self._before), QSignalBlocker(self._changes):
-            self._before.setChecked(not ground.shows_edits)
-            self._changes.setChecked(ground.shows_changes)
-        for button in (self._before, self._changes, self.section.button):
+        states = not ground.shows_edits, ground.shows_changes, ground.shows_contours
+        for button, is_on in zip(self._switches, states, strict=True):
+            with QSignalBlocker(button):
+                button.setChecked(is_on)
+        for button in (*self._switches, self.section.button):
             button.setEnabled(session is not None)
         if self._pending_export and session is not None and session.is_current:
             self.export(self._pending_export)

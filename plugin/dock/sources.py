@@ -1,4 +1,4 @@
-"""Choosing the DEM and the layer of edits."""
+"""Choosing the DEM and the design, and how their data are read."""
 
 from __future__ import annotations
 
@@ -10,18 +10,15 @@ from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...processing_algorithms.engine.editing.settings import (
-    BALANCE,
     CLOSED_LINES,
-    FILL_FACTOR,
-    TOPSOIL,
 )
-from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.units import EDITS_Z_UNIT, Z_UNIT
 from ...processing_algorithms.layers.styles import ROLE_PROPERTY
 from ..live.design.edit_layers import with_companions
 from ..live.workspace import Workspace
-from .controls import Amount, Choice, Rows, narrowable, row, tool_button
+from .controls import Choice, Fold, Rows, narrowable, row, tool_button
+from .design_bar import DesignBar
 
 
 class Sources(QWidget):
@@ -36,28 +33,18 @@ class Sources(QWidget):
         self._edits.setAllowEmptyLayer(True, tr("New layer"))
         self._edits.setLayer(None)
         self._band = narrowable(QgsRasterBandComboBox())
-        self._choices: dict[Setting, Amount | Choice] = {
-            s: Choice(s) for s in (Z_UNIT, EDITS_Z_UNIT, CLOSED_LINES)
-        }
-        self._site: dict[Setting, Amount | Choice] = {
-            TOPSOIL: Amount(TOPSOIL, 0, 1),
-            FILL_FACTOR: Amount(FILL_FACTOR, 0.8, 1.5),
-            BALANCE: Choice(BALANCE),
-        }
-        self._more = tool_button("mActionOptions", tr("Band, units, topsoil and balance"))
-        self._more.setCheckable(True)
-        self._rows = Rows(self)
-        self._rows.add(row(self._dem, self._more), tr("DEM"))
-        self._rows.add(self._band, tr("Band"))
-        self._rows.add(self._edits, tr("Edits"))
+        self._choices = {s: Choice(s) for s in (Z_UNIT, EDITS_Z_UNIT, CLOSED_LINES)}
+        more = Fold(tool_button("mActionOptions", tr("Band, units, and using a layer of your own")))
+        more.button.setObjectName("dataButton")
+        more.rows.add(self._band, tr("Band"))
+        more.rows.add(self._edits, tr("Layer of edits"))
         for setting, choice in self._choices.items():
-            self._rows.add(choice, setting.label)
+            more.rows.add(choice, setting.label)
             choice.edited.connect(partial(self._choose, setting.column))
-        for setting, control in self._site.items():
-            self._rows.add(control, setting.label)
-            control.edited.connect(partial(self._count_as, setting.column))
+        rows = Rows(self)
+        rows.add(row(self._dem, more.button), tr("DEM"))
+        rows.add(DesignBar(workspace), tr("Design"))
 
-        self._more.toggled.connect(self._show_workspace)
         self._dem.layerChanged.connect(self._choose_dem)
         self._edits.layerChanged.connect(self._choose_edits)
         self._band.bandChanged.connect(lambda band: self._choose("band", max(band, 1)))
@@ -85,9 +72,6 @@ class Sources(QWidget):
     def _choose(self, name: str, value: object) -> None:
         self._ground.choose(**{name: value})
 
-    def _count_as(self, name: str, value: object) -> None:
-        self._ground.count_as(**{name: value})
-
     def _choose_dem(self, layer: QgsMapLayer | None) -> None:
         if layer is not None and not layer.customProperty(ROLE_PROPERTY):
             self._ground.choose_dem(layer)
@@ -109,7 +93,5 @@ class Sources(QWidget):
                 self._edits.setLayer(layers[0])
             self._band.setLayer(ground.dem)
             self._band.setBand(ground.band)
-        self._rows.show(self._band, self._more.isChecked() or self._band.count() > 1)
-        for setting, choice in (self._site | self._choices).items():
+        for setting, choice in self._choices.items():
             choice.show_value(getattr(self._workspace.settings.stored, setting.column))
-            self._rows.show(choice, self._more.isChecked())

@@ -82,7 +82,7 @@ class ViewPanel(QWidget):
         buttons = {
             "orbitButton": tool_button(
                 "mActionTiltUp",
-                tr("See the whole DEM, and turn it with the mouse"),
+                tr("See all the edits, and turn them with the mouse"),
                 self._orbit,
                 text=tr("Orbit"),
             ),

@@ -13,8 +13,7 @@ from qgis.core import (
 )
 
 from ...processing_algorithms.algorithm import Algorithm, Job, Results
-from ...processing_algorithms.engine.editing.earthworks import Earthworks
-from ...processing_algorithms.engine.editing.edits import Edits
+from ...processing_algorithms.engine.editing.plan import Plan
 from ...processing_algorithms.engine.jobs.edit import edit_dem
 from ...processing_algorithms.engine.rasters.staging import Staging
 from ...processing_algorithms.engine.translation import tr
@@ -30,12 +29,11 @@ class Export(Algorithm):
     def __init__(
         self,
         rasters: tuple[RasterSnapshot, RasterSnapshot | None],
-        edits: Edits,
-        earthworks: Earthworks,
+        plan: Plan,
         edit_files: Sequence[str],
     ) -> None:
         super().__init__()
-        self._given = rasters, edits, earthworks, edit_files
+        self._given = rasters, plan, edit_files
 
     def createInstance(self) -> Export:
         return Export(*self._given)
@@ -50,7 +48,8 @@ class Export(Algorithm):
         self.addParameter(QgsProcessingParameterRasterDestination("OUTPUT"))
 
     def job(self, arguments: Arguments) -> Job:
-        (source, other), edits, earthworks, edit_files = self._given
+        (source, other), plan, edit_files = self._given
+        edits, earthworks = plan.applied_edits, plan.earthworks
         output = self.destination(arguments, "OUTPUT", style_as_relief)
         source.check_can_be_written_as(output)
 

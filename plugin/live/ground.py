@@ -75,6 +75,10 @@ class ShownGround(QObject):
         return self._settings.stored.shows_changes
 
     @property
+    def shows_contours(self) -> bool:
+        return self._settings.stored.shows_contours
+
+    @property
     def heights(self) -> tuple[QgsRasterLayer | None, int]:
         """The layer and band that have the ground as it is now."""
         preview = self.session and self.session.layers.heights
@@ -135,11 +139,9 @@ class ShownGround(QObject):
             with self._notices.reporting():
                 self.start()
 
-    def count_as(self, **values: Any) -> None:
-        """Changes how the site's earth is counted and balanced."""
-        self._settings.remember(**values)
+    def follow_design(self) -> None:
         if self.session is not None:
-            self.session.count_as(self._settings.stored)
+            self.session.count_as(self._settings.stored.design)
 
     def choose_dem(self, layer: QgsRasterLayer) -> None:
         if layer.id() != self._settings.stored.dem:
@@ -169,7 +171,9 @@ class ShownGround(QObject):
             self.session.inspected.connect(self.inspected)
             self.session.remarked.connect(self._notices.warning)
             self.session.failed.connect(self._fail)
-            self.session.show(edits=self.shows_edits, changes=self.shows_changes)
+            self.session.show(
+                edits=self.shows_edits, changes=self.shows_changes, contours=self.shows_contours
+            )
             self.changed.emit()
         return self.session
 
@@ -183,11 +187,11 @@ class ShownGround(QObject):
         self._close_session()
         self.changed.emit()
 
-    def show(self, *, edits: bool, changes: bool) -> None:
+    def show(self, *, edits: bool, changes: bool, contours: bool) -> None:
         self.shows_edits = edits
-        self._settings.remember(shows_changes=changes)
+        self._settings.remember(shows_changes=changes, shows_contours=contours)
         if self.session is not None:
-            self.session.show(edits=edits, changes=changes)
+            self.session.show(edits=edits, changes=changes, contours=contours)
 
     def _fingerprint(self) -> object:
         paths = [path_of(layer) for layer in (self.dem, self.surface) if layer is not None]

@@ -32,15 +32,17 @@ def new_canvas(iface: QgisInterface) -> Any:
     main = iface.mainWindow()
     had_results = main.findChild(QDockWidget, "IdentifyResultsDock") is not None
     docks = [dock for dock in main.findChildren(QDockWidget) if dock.isVisible()]
-    widths = [dock.width() for dock in docks]
+    widths, size = [dock.width() for dock in docks], main.size()
     # The project remembers a closed view, and QGIS would give the new one another name.
     QgsProject.instance().viewsManager().remove3DView(VIEW_NAME)
     canvas = iface.createNewMapCanvas3D(VIEW_NAME)
     if canvas is None:
         raise TerrainError(tr("QGIS could not open a 3D view."))
-    # QGIS's first 3D view also opens this panel, empty, which would squeeze ours.
+    # QGIS's first 3D view also opens this panel, empty, which would crowd the window.
     if not had_results and (results := main.findChild(QDockWidget, "IdentifyResultsDock")):
         results.hide()
+        main.layout().activate()
+        main.resize(size)
         main.resizeDocks(docks, widths, Qt.Orientation.Horizontal)
     if isinstance(window := view_window(), QDialog):
         # As QGIS makes it, it would go behind the main window at the first click in the dock.

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProject,
     QgsRasterLayer,
+    QgsRasterProjector,
     QgsRectangle,
 )
 
@@ -89,12 +90,25 @@ class SceneTerrain:
 
     def block(self, box: QgsRectangle, samples: int) -> Floats:
         """As QGIS reads them for a tile, with NaN at nodata."""
-        return heights_of(self._heights.dataProvider().block(1, box, samples, samples))
+        source = provider = self._heights.dataProvider()
+        if self.is_reprojected:
+            source = QgsRasterProjector()
+            source.setCrs(provider.crs(), self.crs, provider.transformContext())
+            source.setInput(provider)
+        return heights_of(source.block(1, box, samples, samples))
+
+    def height_range(self, box: QgsRectangle) -> tuple[float, float] | None:
+        heights = self.block(box, self._samples)
+        return (
+            None
+            if np.isnan(heights).all()
+            else (float(np.nanmin(heights)), float(np.nanmax(heights)))
+        )
 
     def height_at(self, x: float, y: float) -> float | None:
         """Between cell centres too, so that a walk has no steps."""
         point = self._from_dem.transform(QgsPointXY(x, y), Qgis.TransformDirection.Reverse)
         half = self._heights.rasterUnitsPerPixelX() / 8
         box = QgsRectangle(point.x() - half, point.y() - half, point.x() + half, point.y() + half)
-        height = float(self.block(box, 1)[0, 0])
+        height = float(heights_of(self._heights.dataProvider().block(1, box, 1, 1))[0, 0])
         return None if np.isnan(height) else height

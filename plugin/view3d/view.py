@@ -24,6 +24,7 @@ from .terrain import SceneTerrain
 
 _TICK = 20  # in milliseconds
 _PAUSE = 400  # a rebuild blanks the view and new textures are slow, so both wait for a drag to end
+_SURROUNDINGS = 20  # in cells: how much is shown around the edits
 _RESHAPING = {"EXAGGERATION", "SCREEN_ERROR", "SHADOWS"}
 
 
@@ -94,14 +95,20 @@ class View(QObject):
         self._iface.closeMapCanvas3D(VIEW_NAME)
 
     def frame(self) -> None:
-        """Looks at the whole DEM from the south-south-west."""
-        if (terrain := self.terrain) is not None:
-            z_scale = terrain.true_z_scale * self._applied["EXAGGERATION"]
-            middle = terrain.extent.center()
-            size = max(terrain.size, 1.5 * (terrain.high - terrain.low) * z_scale)
-            z = (0.65 * terrain.low + 0.35 * terrain.high) * z_scale - 0.04 * size
-            target = QgsVector3D(middle.x(), middle.y(), z)
-            self.canvas.cameraController().setLookingAtMapPoint(target, 1.24 * size, 66, -20)
+        """Looks from the south-south-west at the edits or, if there are none, at the whole DEM."""
+        if (terrain := self.terrain) is None:
+            return
+        box, low, high = terrain.extent, terrain.low, terrain.high
+        if (session := self._ground.session) and (edited := session.edited_extent()):
+            box = terrain.in_scene(edited)
+            box = box.buffered(_SURROUNDINGS * terrain.cell).intersect(terrain.extent)
+            low, high = terrain.height_range(box) or (low, high)
+        z_scale, middle = terrain.true_z_scale * self._applied["EXAGGERATION"], box.center()
+        size = max(box.width(), box.height(), 1.5 * (high - low) * z_scale)
+        target = QgsVector3D(
+            middle.x(), middle.y(), (0.65 * low + 0.35 * high) * z_scale - 0.04 * size
+        )
+        self.canvas.cameraController().setLookingAtMapPoint(target, 1.24 * size, 62, -20)
 
     def set_look(self, look: Mapping[str, Any]) -> None:
         self._look = dict(look)
@@ -152,7 +159,7 @@ class View(QObject):
         session = self._ground.session
         if self.terrain is not None and boxes and session and session.latest:
             self._to_patch += map(self.terrain.in_scene, boxes)
-            self._needs_rebuild |= self.terrain.is_reprojected or session.latest.moves_voids
+            self._needs_rebuild |= session.latest.moves_voids
             self._needs_texture = True
             self._since_edit.start()
         self._timer.start()

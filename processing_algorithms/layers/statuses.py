@@ -102,5 +102,5 @@ def findings_of(
 
 def balance_advice(plan: Plan) -> str:
     if plan.earthworks.balance == "site" and plan.unlifted is None and len(plan.reaches):
-        return tr("The site is not balanced, as no edit has the target “balance”.")
+        return tr("Not balanced: no edit has the target “balance”.")
     return ""

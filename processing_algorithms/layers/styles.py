@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from qgis.core import (
     Qgis,
+    QgsBasicNumericFormat,
     QgsColorRampShader,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsHillshadeRenderer,
+    QgsLineSymbol,
+    QgsMapLayerLegendUtils,
+    QgsRasterContourRenderer,
     QgsRasterLayer,
     QgsRasterShader,
     QgsSingleBandPseudoColorRenderer,
@@ -33,6 +38,7 @@ HEIGHT_COLOURS = (
 )
 CUT_COLOUR, FILL_COLOUR = "#d7301f", "#1f66c1"
 SMALL_DEM = 2048**2  # cells; a larger one is too slow to read whole for each picture
+_BAND_OPACITIES = 0.16, 0.32, 0.5, 0.68, 0.86
 _SAMPLE_SIDE = 500
 
 
@@ -55,6 +61,14 @@ def colour_by_value(
     ramp.setColorRampItemList(
         [QgsColorRampShader.ColorRampItem(value, colour, f"{value:.4g}") for value, colour in stops]
     )
+    legend, numbers = ramp.legendSettings(), QgsBasicNumericFormat()
+    numbers.setNumberDecimalPlaces(max(2 - math.floor(math.log10(high - low)), 0))
+    legend.setNumericFormat(numbers)
+    _set_shader(layer, ramp, band)
+
+
+def _set_shader(layer: QgsRasterLayer, ramp: QgsColorRampShader, band: int) -> None:
+    low, high = ramp.minimumValue(), ramp.maximumValue()
     shader = QgsRasterShader(low, high)
     shader.setRasterShaderFunction(ramp)
     renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), band, shader)
@@ -66,24 +80,75 @@ def colour_by_value(
 def colour_by_height(layer: QgsRasterLayer, limits: tuple[float, float], band: int = 1) -> None:
     low, high = limits
     colour_by_value(layer, [(low + at * (high - low), QColor(c)) for at, c in HEIGHT_COLOURS], band)
+    title_legend(layer, tr("Height"))
     resample_smoothly(layer)
     layer.elevationProperties().setEnabled(True)
     layer.elevationProperties().setBandNumber(band)
 
 
-def colour_by_depth(layer: QgsRasterLayer, depth: float) -> None:
-    """Red for cut and blue for fill, clear where nothing changed."""
+def rounded(value: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(value))
+    return min((power * step for step in (1, 2, 5, 10)), key=lambda v: abs(math.log(v / value)))
 
-    def tint(name: str, opacity: float) -> QColor:
-        colour = QColor(name)
-        colour.setAlphaF(opacity)
-        return colour
 
-    steps = ((1e-4, 0.0), (0.01, 0.25), (1, 0.85))
-    cut = [(-part * depth, tint(CUT_COLOUR, opacity)) for part, opacity in reversed(steps)]
-    colour_by_value(
-        layer, cut + [(part * depth, tint(FILL_COLOUR, opacity)) for part, opacity in steps]
+def depth_bands(deepest: float) -> list[float]:
+    """Round depths that part five bands, of which the last has the deepest change."""
+    limits = [rounded(deepest / 1.3)]
+    while len(limits) < len(_BAND_OPACITIES) - 1:
+        limits.insert(0, rounded(limits[0] / 2.2))
+    return limits
+
+
+def colour_by_depth(layer: QgsRasterLayer, limits: Sequence[float], unit: str = "") -> None:
+    """Bands of red for cut and of blue for fill, clear where nothing changed."""
+    spans = [
+        tr("under {0:g}").format(limits[0]),
+        *(tr("{0:g} to {1:g}").format(*span) for span in pairwise(limits)),
+        tr("over {0:g}").format(limits[-1]),
+    ]
+
+    def bands(
+        tops: Sequence[float], name: str, text: str
+    ) -> list[QgsColorRampShader.ColorRampItem]:
+        items = []
+        for top, opacity, span in zip(tops, _BAND_OPACITIES, spans, strict=True):
+            colour = QColor(name)
+            colour.setAlphaF(opacity)
+            label = text.format(depth=f"{span} {unit}".strip())
+            items.append(QgsColorRampShader.ColorRampItem(top, colour, label))
+        return items
+
+    cut = bands([-1e-30, *(-limit for limit in limits)], CUT_COLOUR, tr("Cut {depth}"))
+    fill = bands([*limits, math.inf], FILL_COLOUR, tr("Fill {depth}"))
+    unchanged = QgsColorRampShader.ColorRampItem(0, QColor(0, 0, 0, 0), tr("Unchanged"))
+    ramp = QgsColorRampShader(
+        -limits[-1], limits[-1], None, Qgis.ShaderInterpolationMethod.Discrete
     )
+    ramp.setColorRampItemList([*cut[::-1], unchanged, *fill])
+    _set_shader(layer, ramp, 1)
+    title_legend(layer, tr("Depth"))
+
+
+def title_legend(layer: QgsRasterLayer, title: str) -> None:
+    """In place of "Band 1 (Gray)"."""
+    if node := layer.project() and layer.project().layerTreeRoot().findLayer(layer):
+        QgsMapLayerLegendUtils.setLegendNodeUserLabel(node, 0, title)
+        layer.legend().itemsChanged.emit()
+
+
+def draw_contours(layer: QgsRasterLayer, interval: float) -> None:
+    """Every fifth is bolder."""
+    renderer = QgsRasterContourRenderer(layer.dataProvider())
+    renderer.setContourInterval(interval)
+    renderer.setContourIndexInterval(5 * interval)
+    renderer.setDownscale(2)
+    renderer.setContourSymbol(QgsLineSymbol.createSimple({"color": "95,62,25,120", "width": "0.2"}))
+    renderer.setContourIndexSymbol(
+        QgsLineSymbol.createSimple({"color": "95,62,25,190", "width": "0.33"})
+    )
+    layer.setRenderer(renderer)
+    resample_smoothly(layer)
 
 
 def shade(layer: QgsRasterLayer, band: int = 1, z_factor: float = 1) -> None:
@@ -137,7 +202,7 @@ def style_as_relief(layer: QgsRasterLayer) -> None:
 
 
 def style_as_difference(layer: QgsRasterLayer) -> None:
-    colour_by_depth(layer, max(map(abs, height_range(layer))))
+    colour_by_depth(layer, depth_bands(max(map(abs, height_range(layer)))))
     layer.triggerRepaint()
 
 

@@ -3,17 +3,19 @@
 import os
 import sys
 import time
+from functools import partial
 from statistics import median
 
 import numpy as np
 import qgis.utils
 import shapely
 from qgis.core import QgsRectangle, QgsVector, QgsVector3D, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QEvent, QObject, QPoint, QTimer
+from qgis.PyQt.QtTest import QTest
 from qgis.utils import iface
 from support.files import EAST, NORTH, placed, read_dem, write_edits
 from support.shapes import pad
-from support.user import User, pause, wait_for
+from support.user import LEFT, RIGHT, User, pause, wait_for
 
 from .workloads import draped_network, terrain
 
@@ -54,18 +56,14 @@ def edit_among(side, others):
     )
     view = QgsRectangle(middle - 500, middle - 500, middle + 500, middle + 500)
     user.canvas.setExtent(view + QgsVector(EAST, NORTH))
-    return previewed(layer, 1)
+    previewed(layer, 1)
 
 
 def previewed(layer, selected):
-    """How long that took."""
-    start = time.perf_counter()
     user.widget("editsComboBox").setLayer(user.project.addMapLayer(layer))
     wait_for(lambda: user.workspace.ground.session.is_current, 300)
-    prepared = time.perf_counter() - start
     layer.selectByIds([selected])
     user.map_picture()
-    return prepared
 
 
 def reach_of_a_network(**settings):
@@ -76,43 +74,102 @@ def reach_of_a_network(**settings):
     columns = {name: [value] * 10_000 for name, value in settings.items()}
     layer = QgsVectorLayer(draped_network(f"{time.time()}.gpkg", read_dem(dem), **columns))
     user.canvas.setExtent(layer.getFeature(5000).geometry().boundingBox().buffered(500))
-    return previewed(layer, 5000)
+    previewed(layer, 5000)
 
 
-def changing(name, prepared, setting):
-    user.will_answer("Change This Layer")
-    user.set(**{setting: 4.5})
-    wait_for(lambda: user.workspace.ground.session.is_current)
+class Painted(QObject):
+    """Notes when the map's window has been painted with a new picture of the ground on it."""
+
+    def __init__(self):
+        super().__init__()
+        self.times, self._is_due = [], False
+        user.workspace.ground.session.worker.painted.connect(self._expect)
+        user.canvas.viewport().installEventFilter(self)
+
+    def _expect(self, _):
+        self._is_due = True
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint and self._is_due:
+            self._is_due = False
+            QTimer.singleShot(0, lambda: self.times.append(time.perf_counter()))
+        return False
+
+
+def dragging(name, steps):
+    """Each step is an action. They come every tenth of a second, or as the last is shown."""
+    user.preview()
     user.map_picture()
-    written, repainted, stamps, drawn = [], [], [], []
-    user.workspace.ground.session.worker.updated.connect(
-        lambda _: stamps.append(time.perf_counter()), Qt.ConnectionType.DirectConnection
-    )
-    link = user.canvas.mapCanvasRefreshed.connect(lambda: drawn.append(time.perf_counter()))
-    for step in range(1, 22):
-        stamps.clear()
-        drawn.clear()
+    painted, delays = Painted(), []
+    for step in steps:
+        painted.times.clear()
         start = time.perf_counter()
-        user.widget(setting).box.setValue(step / 10 + 5)
-        pause(0.7)
-        written.append(stamps[0] - start)
-        # Of the two repaints, the second only guards against a race.
-        repainted.append(drawn[-2 if len(drawn) > 1 else -1] - start)
-    user.canvas.mapCanvasRefreshed.disconnect(link)
-    times = " | ".join(f"{1000 * median(each):.1f} ms" for each in (written, repainted))
-    print(f"| {name} | {prepared:.1f} s | {times} |")
+        step()
+        pause(0.1)
+        wait_for(lambda: painted.times and user.workspace.ground.session.is_current)
+        delays.append(painted.times[-1] - start)
+    user.canvas.viewport().removeEventFilter(painted)
+    print(f"| {name} | {1000 * median(delays):.0f} ms | {1000 * max(delays):.0f} ms |")
+
+
+def sliding(name, setting, first=5):
+    user.will_answer("Change This Layer")
+    user.set(**{setting: first})
+    user.preview()
+    amount = user.widget(setting)
+    amount.slider.setSliderDown(True)
+    dragging(name, [partial(amount.box.setValue, first + step / 10) for step in range(1, 22)])
+    amount.slider.setSliderDown(False)
+
+
+def moving_a_vertex(name, across, up):
+    iface.actionVertexTool().trigger()
+    user.map_picture()
+    place = user.pixel_at(across, up)
+    for step in (3, 0):
+        user.hover(place + QPoint(step, 0))
+    QTest.mouseClick(user.canvas.viewport(), LEFT, pos=place)
+    dragging(name, [partial(user.hover, place + QPoint(2 * n, n), 0) for n in range(1, 22)])
+    QTest.mouseClick(user.canvas.viewport(), RIGHT, pos=place)
 
 
 def live():
-    print("| Edit | Prepared | Written | Map repainted |")
+    print("| Dragging | On screen, median | At worst |")
     for side, others in ((1024, 0), (16384, 1000)):
-        changing(f"500 × 500 on {side}², with {others} others", edit_among(side, others), "HEIGHT")
+        edit_among(side, others)
+        sliding(f"The height of 500 × 500 cells on {side}², with {others} other edits", "HEIGHT")
+
+
+def site():
+    """Of 20 edits on a square kilometre."""
+    user.start_afresh()
+    user.open_dem(terrain("site.tif", 1000, 90, HURST=0.9))
+    for row, column in np.ndindex(4, 4):
+        x, y = 0.3 + 0.12 * column, 0.3 + 0.06 * row
+        user.draw(
+            (x, y), (x + 0.1, y), (x + 0.1, y + 0.045), (x, y + 0.045), button="platformButton"
+        )
+    user.draw(
+        (0.02, 0.02), (0.98, 0.02), (0.765, 0.3), (0.765, 0.98), (0.02, 0.98), button="keepButton"
+    )
+    user.draw((0.1, 0.6), (0.3, 0.7), (0.5, 0.66), button="channelButton")
+    user.draw(
+        (0.05, 0.05), (0.6, 0.12), (0.62, 0.17), (0.15, 0.22), (0.31, 0.32), button="roadButton"
+    )
+    user.draw((0.5, 0.7), (0.65, 0.7), (0.66, 0.8), (0.52, 0.82), button="pondButton")
+    sliding("A pond’s depth", "HEIGHT", 2)
+    moving_a_vertex("A vertex of a 1.2 km road", 0.15, 0.22)
+    moving_a_vertex("A vertex of one of 16 terraces", 0.42, 0.36)
+    user.set(TOPSOIL=0.3, BALANCE="site")
+    user.workspace.edit_set.select(user.workspace.edit_set.sequence()[-1:])
+    sliding("A pond’s depth, with the site rebalanced", "HEIGHT", 2)
+    moving_a_vertex("A terrace’s vertex, with the site rebalanced", 0.42, 0.36)
 
 
 def live_network():
     for target in ("offset", "vertex_z"):
-        prepared = reach_of_a_network(ts_target=target, ts_height=-2.0, ts_width=10.0, ts_size=4.0)
-        changing(f"One of 10,000 connected lines, `{target}`", prepared, "FOOTPRINT_WIDTH")
+        reach_of_a_network(ts_target=target, ts_height=-2.0, ts_width=10.0, ts_size=4.0)
+        sliding(f"The width of one of 10,000 connected lines, `{target}`", "FOOTPRINT_WIDTH")
 
 
 def view3d():

@@ -85,7 +85,7 @@ def interfaces():
 
 
 def desktop():
-    for part in os.environ.get("PARTS", "warm_up start_up live live_network view3d").split():
+    for part in os.environ.get("PARTS", "warm_up start_up live live_network site view3d").split():
         done = run_in_desktop(Path.cwd(), "benchmarks.in_desktop", part, Path.cwd())
         lines = done.stdout.splitlines()
         print(

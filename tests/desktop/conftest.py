@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.arrays import hills
 from support.files import write_dem
+from support.hands import Hands
 from support.user import User, pause
 
 
@@ -21,6 +22,11 @@ def user(monkeypatch, tmp_path):
     pause(0.05)
     if raised:
         raise raised[0]
+
+
+@pytest.fixture
+def hands(user):
+    return Hands(user)
 
 
 @pytest.fixture

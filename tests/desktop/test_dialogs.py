@@ -138,17 +138,22 @@ def test_every_parameter_can_be_set_in_the_model_designer(user, name):
 def test_the_sample_project_opens_unsaved_and_is_saved_with_its_files(user, tmp_path):
     asked = []
     user.dock.findChild(QAction, "openSampleAction").trigger()
-    assert (user.workspace.ground.dem.name(), user.project.fileName()) == ("Hills", "")
+    assert (user.workspace.ground.dem.name(), user.project.fileName()) == ("Valley", "")
     QTimer.singleShot(
         300, lambda: asked.append(QApplication.activeModalWidget()) or asked[0].reject()
     )
     iface.actionSaveProject().trigger()
     assert isinstance(asked[0], QFileDialog)
+    user.preview()
+    latest = user.workspace.ground.session.latest
+    assert len(latest.plan.applied_edits) == 8
+    assert abs(latest.volumes.net) < 1e-3 * latest.volumes.cut
+    assert not latest.problems
     user.map_picture()
-    user.draw_box()
+    user.draw_box(0.2, 0.7, 0.3, 0.8)
     heights = user.preview()
     user.project.write(str(tmp_path / "mine.qgz"))
-    assert {path.name.split(" ")[0] for path in tmp_path.iterdir()} >= {"hills.tif", "Hills"}
+    assert {path.name.split(" ")[0] for path in tmp_path.iterdir()} >= {"valley.tif", "Valley"}
     assert np.array_equal(user.preview(), heights)
 
 

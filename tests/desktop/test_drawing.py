@@ -30,6 +30,7 @@ def test_drawing_a_polygon_levels_the_ground_with_nothing_typed(user, dem, groun
 
 
 def test_a_width_of_zero_set_before_drawing_is_kept(user, dem, ground):
+    user.press("areaButton")
     user.set(WIDTH=0)
     user.draw_box()
     assert np.array_equal(user.preview()[160, 182:], ground[160, 182:])
@@ -45,17 +46,16 @@ def test_export_asks_for_a_name_and_completes_it(user, dem, tmp_path):
     user.wait_for_tasks()
     assert np.array_equal(read_dem(tmp_path / "site.tif"), heights)
     names = [layer.name() for layer in user.project.layerTreeRoot().layerOrder()]
-    assert names.index("dem (preview)") < names.index("site (shading)") < names.index("site")
+    assert names.index("New ground") < names.index("site (shading)") < names.index("site")
 
 
 def test_qgiss_tools_and_undo_act_on_the_edit_last_drawn_or_switched(user, dem):
-    user.draw((0.1, 0.1), (0.9, 0.2), button="drawLineButton")
+    user.draw((0.1, 0.1), (0.9, 0.2), button="lineButton")
     user.draw_box()
     lines, areas = user.workspace.edit_set.layers
     iface.actionVertexToolActiveLayer().trigger()
     assert user.canvas.currentLayer() is iface.activeLayer() is areas
-    rows = user.widget("editList").model()
-    rows.setData(rows.index(0), Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+    user.switch_off(0)
     assert iface.activeLayer() is lines
 
 
@@ -100,7 +100,7 @@ def test_a_slider_drag_previews_as_it_goes_and_is_one_undo_step(user, dem):
 def test_the_form_shows_only_what_applies_and_picks_heights_from_the_map(user, dem, ground):
     def shown():
         names = "HEIGHT WIDTH CUT_SLOPE FILL_SLOPE FOOTPRINT_WIDTH GRADE ASPECT SURFACE"
-        return " ".join(name for name in names.split() if user.widget(name).isVisible())
+        return " ".join(name for name in names.split() if not user.widget(name).isHidden())
 
     user.draw_box()
     assert shown() == "HEIGHT WIDTH GRADE"
@@ -117,9 +117,9 @@ def test_the_form_shows_only_what_applies_and_picks_heights_from_the_map(user, d
 def test_lines_and_points_are_drawn_too_and_start_with_their_vertices_on_the_ground(
     user, dem, ground
 ):
-    user.draw((0.105, 0.495), (0.905, 0.495), button="drawLineButton")
+    user.draw((0.105, 0.495), (0.905, 0.495), button="lineButton")
     user.set(TARGET="vertex_z", FOOTPRINT_WIDTH=8)
-    user.draw((0.5, 0.2), button="drawPointButton")
+    user.draw((0.5, 0.2), button="pointButton")
     user.set(TARGET="offset", HEIGHT=-5)
     heights = user.preview()
     np.testing.assert_allclose(
@@ -133,10 +133,10 @@ def test_edits_can_be_reordered_and_switched_off(user, dem):
     for height in (50, 60):
         user.draw_box()
         user.set(TARGET="level", HEIGHT=height)
-    edit_set, rows = user.workspace.edit_set, user.widget("editList").model()
+    edit_set = user.workspace.edit_set
     edit_set.move(edit_set.selected(), -1)
     assert user.preview()[160, 130] == 50
-    rows.setData(rows.index(1), Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+    user.switch_off(1)
     assert user.preview()[160, 130] == 60
 
 
@@ -178,8 +178,8 @@ def test_a_bad_feature_is_marked_with_its_reason_and_the_others_apply(user, dem,
     heights = user.preview()
     assert heights[175, 50] == 5
     assert heights[175, 220] > 90
-    rows = user.widget("editList").model()
-    assert "“12 m”" in rows.data(rows.index(1), Qt.ItemDataRole.ToolTipRole)
+    pause(0.1)
+    assert "“12 m”" in user.listed(role=Qt.ItemDataRole.ToolTipRole)[1]
     marks = [item for item in user.canvas.scene().items() if isinstance(item, QgsRubberBand)]
     assert any(mark.asGeometry().boundingBox().xMinimum() == EAST + 200 for mark in marks)
     assert np.array_equal(user.export(tmp_path / "out.tif"), heights)
@@ -205,7 +205,7 @@ def test_a_plain_layer_in_another_crs_works_and_gains_fields_when_set(user, dem,
 def test_the_preview_equals_the_export_after_any_sequence_of_changes(user, dem, tmp_path, seed):
     random, edit_set = np.random.default_rng(seed), user.workspace.edit_set
     user.draw_box()
-    user.draw((0.1, 0.1), (0.5, 0.8), (0.9, 0.7), button="drawLineButton")
+    user.draw((0.1, 0.1), (0.5, 0.8), (0.9, 0.7), button="lineButton")
     areas = edit_set.layers[0]
     targets = [
         "mean",
@@ -228,7 +228,8 @@ def test_the_preview_equals_the_export_after_any_sequence_of_changes(user, dem, 
             action()
 
     actions = [
-        *[lambda: edit_set.add(areas, shape(), {"ts_target": "mean", "ts_height": 2.0})] * 3,
+        *[lambda: edit_set.add([(areas, shape(), {"ts_target": "mean", "ts_height": 2.0})], "Add")]
+        * 3,
         lambda: on_any(lambda: user.set(TARGET=str(random.choice(targets)))),
         lambda: on_any(lambda: user.set(TRANSITION=str(random.choice(["blend", "slope"])))),
         lambda: on_any(lambda: user.set(HEIGHT=random.uniform(-5, 5), WIDTH=random.uniform(0, 30))),
@@ -275,19 +276,19 @@ def test_generating_makes_the_current_dem_that_the_thumbnail_showed(user):
 
 
 def test_errors_go_to_the_message_bar(user, tmp_path):
-    user.press("drawButton")
-    assert not user.widget("drawButton").isChecked()
+    user.press("areaButton")
+    assert not user.widget("areaButton").isChecked()
     assert "Choose a DEM" in messages()[0]
     user.open_dem(
         write_dem(tmp_path / "photo.tif", np.zeros((3, 9, 9), "u1"), options=["PHOTOMETRIC=RGB"]),
         "<b>photo",
     )
-    user.press("drawButton")
+    user.press("areaButton")
     assert any("&lt;b&gt;photo” is a picture" in message for message in messages())
 
 
 def test_a_vertex_added_with_the_vertex_tool_takes_the_ground_in_one_undo_step(user, dem, ground):
-    user.draw((0.205, 0.495), (0.505, 0.495), button="drawLineButton")
+    user.draw((0.205, 0.495), (0.505, 0.495), button="lineButton")
     user.set(TARGET="vertex_z", FOOTPRINT_WIDTH=8)
     before, layer = user.preview(), iface.activeLayer()
     iface.actionVertexToolActiveLayer().trigger()

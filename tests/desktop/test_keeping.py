@@ -24,7 +24,7 @@ def large(user, tmp_path):
 
 def test_a_project_can_be_saved_closed_moved_and_reopened(user, dem, tmp_path):
     user.draw_box()
-    user.draw((0.1, 0.1), (0.9, 0.2), button="drawLineButton")
+    user.draw((0.1, 0.1), (0.9, 0.2), button="lineButton")
     heights = user.preview()
     assert user.project.write(str(tmp_path / "job" / "site.qgs"))
     assert not user.project.isDirty()
@@ -40,8 +40,8 @@ def test_a_project_can_be_saved_closed_moved_and_reopened(user, dem, tmp_path):
         str(tmp_path / "moved") in layer.source() for layer in user.workspace.edit_set.layers
     )
     assert user.widget("demComboBox").currentLayer().name() == "dem"
-    assert len(user.project.layerTreeRoot().findLayers()) == 5
-    assert json.loads(user.project.readEntry("TerrainSmith", "workspace")[0])["version"] == 1
+    assert len(user.project.layerTreeRoot().findLayers()) == 8
+    assert json.loads(user.project.readEntry("TerrainSmith", "workspace")[0])["version"] == 2
     assert not user.project.isDirty()
     assert not messages()
 
@@ -82,7 +82,7 @@ def test_the_preview_follows_what_is_set_on_the_dems_layer(user, dem):
     "way", ["cancel", "remove the dem", "remove the edits", "new project", "unload"]
 )
 def test_stopping_in_the_middle_of_preparing_is_safe_and_leaves_no_files(user, large, way):
-    user.press("drawButton")
+    user.press("areaButton")
     assert not user.workspace.ground.session.is_current
     if way == "cancel":
         user.widget("cancelButton").click()
@@ -112,7 +112,7 @@ def test_the_preview_can_be_removed_along_with_other_layers(user, dem, kept):
     user.preview()
     user.open_3d()
     user.workspace.edit_set.layers[0].commitChanges(False)
-    ids = {"the dem": {dem.id()}, "the edits": {*user.workspace.settings.stored.edit_layers}}.get(
+    ids = {"the dem": {dem.id()}, "the edits": {*user.workspace.designs.current.layers}}.get(
         kept, set()
     )
     user.project.removeMapLayers([*user.project.mapLayers().keys() - ids])
@@ -141,7 +141,16 @@ def test_a_dem_too_large_to_copy_gets_a_work_area_and_is_exported_whole(user, tm
     assert not np.array_equal(exported, ground)
 
 
-@pytest.mark.parametrize("damage", ['{"dem": ', "[]", '{"version": "1"}', '{"edit_layers": 5}'])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        '{"dem": ',
+        "[]",
+        '{"version": "1"}',
+        '{"edit_layers": 5}',
+        '{"version": 2, "designs": [{"layers": 5}]}',
+    ],
+)
 def test_damaged_settings_are_repaired_by_choosing_the_edits_again(user, dem, tmp_path, damage):
     user.draw_box()
     heights, path = user.preview(), str(tmp_path / "job" / "site.qgs")
@@ -150,7 +159,7 @@ def test_damaged_settings_are_repaired_by_choosing_the_edits_again(user, dem, tm
     user.project.write()
     iface.addProject(path)
     assert "damaged" in messages()[0]
-    user.widget("editsComboBox").setLayer(user.project.mapLayersByName("Area edits")[0])
+    user.widget("editsComboBox").setLayer(user.project.mapLayersByName("Design 1: areas")[0])
     user.project.write()
     user.start_afresh()
     iface.addProject(path)

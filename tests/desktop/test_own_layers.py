@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import shapely
 from qgis.core import QgsVectorLayer
-from qgis.PyQt.QtCore import Qt
 from support.files import placed, write_edits
 from support.log import snapshot
 from support.user import messages
@@ -44,8 +43,7 @@ def test_the_first_change_can_go_to_a_copy(user, theirs, tmp_path, ground, chang
         user.set(HEIGHT=3)
         assert (user.preview() - before)[175, [50, 140, 220]] == pytest.approx([0, 0, 3])
     elif change == "switch off":
-        rows = user.widget("editList").model()
-        rows.setData(rows.index(1), Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+        user.switch_off(1)
         assert user.preview()[175, [50, 140]].tolist() == [before[175, 50], ground[175, 140]]
     else:
         user.draw_box(0.1, 0.7, 0.3, 0.9)

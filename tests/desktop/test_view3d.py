@@ -97,7 +97,7 @@ def test_an_edit_patches_only_its_tiles_to_what_a_rebuild_would_give(user, dem):
 def test_close_up_a_narrow_edit_made_from_afar_shows_at_full_height(user, tmp_path):
     user.open_dem(write_dem(tmp_path / "dem.tif", np.zeros((1500, 1500), "f4")))
     view = user.open_3d()
-    user.draw((0.4, 0.5), (0.6, 0.5), button="drawLineButton")
+    user.draw((0.4, 0.5), (0.6, 0.5), button="lineButton")
     user.set(TARGET="offset", HEIGHT=4, FOOTPRINT_WIDTH=2, WIDTH=0)
     user.preview()
     user.settled_view()
@@ -318,3 +318,30 @@ def test_a_flight_keeps_to_its_line_and_height_and_can_be_paused_and_stopped(use
     wait_for(lambda: eye(ramp)[0] > x + 5)
     user.press("stopButton")
     np.testing.assert_allclose(eye(ramp), overview, atol=0.1, rtol=0)
+
+
+def test_the_view_opens_on_the_edits(user, dem):
+    user.draw_box(0.7, 0.1, 0.85, 0.25)
+    user.preview()
+    camera, box = user.open_3d().canvas.cameraController(), dem.extent()
+    target = camera.lookingAtMapPoint()
+    assert (target.x() - box.xMinimum(), target.y() - box.yMinimum()) == pytest.approx(
+        (232, 52), abs=8
+    )
+    assert camera.distance() < 200
+
+
+def test_a_dem_in_degrees_is_patched_in_place_to_what_a_rebuild_would_give(user, tmp_path, ground):
+    user.open_dem(write_dem(tmp_path / "dem.tif", ground, (15, 2e-5, 0, 60, 0, -1e-5), "EPSG:4326"))
+    user.draw_box()
+    user.preview()
+    view = user.open_3d()
+    user.set(HEIGHT=6)
+    user.preview()
+    patched = tiles_of(user.settled_view())
+    assert (view.patched > 0, view.rebuilt) == (True, 0)
+    view.rebuild()
+    rebuilt = tiles_of(user.settled_view())
+    assert patched.keys() & rebuilt.keys()
+    for place in patched.keys() & rebuilt.keys():
+        np.testing.assert_allclose(patched[place][..., 2], rebuilt[place][..., 2], atol=1e-3)

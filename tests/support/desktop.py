@@ -22,6 +22,8 @@ checkVersion=false
 [fonts]
 downloadMissingFonts=false
 """
+# Without a window manager there is no keyboard focus, and no order of windows.
+_UNDER_OPENBOX = 'openbox >/dev/null 2>&1 & exec "$@"'
 _BOOT = """
 import faulthandler, os, runpy, sys, traceback
 from qgis.PyQt.QtCore import QTimer
@@ -47,7 +49,7 @@ QTimer.singleShot(0, main)
 
 
 def has_screen():
-    return bool(shutil.which("xvfb-run"))
+    return all(map(shutil.which, ("xvfb-run", "openbox", "xdotool")))
 
 
 def make_profile(folder):
@@ -76,7 +78,8 @@ def run_in_desktop(folder, module, *arguments, timeout=1500):
     }
     environment["PROJ_NETWORK"] = "OFF"
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # users' start-up times are with it
-    command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", "timeout", str(timeout), "qgis"]
+    command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24", "sh", "-c", _UNDER_OPENBOX, "sh"]
+    command += ["timeout", str(timeout), "qgis"]
     command += ["--nologo", "--noversioncheck", "--profiles-path", str(folder), "--code", str(boot)]
     return subprocess.run(
         command,

@@ -7,7 +7,7 @@ from qgis.core import QgsApplication, QgsPointXY, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QMessageBox, QWidget
+from qgis.PyQt.QtWidgets import QAction, QApplication, QMessageBox, QWidget
 from qgis.utils import iface, plugins
 
 from .files import read_dem
@@ -76,6 +76,9 @@ class User:
     def widget(self, name):
         return self.dock.findChild(QWidget, name)
 
+    def trigger(self, name):
+        self.dock.findChild(QAction, name).trigger()
+
     def press(self, name):
         QTest.mouseClick(self.widget(name), LEFT)
 
@@ -122,18 +125,18 @@ class User:
         pixel = settings.mapToPixel().transform(settings.layerToMapCoordinates(dem, point))
         return QPoint(round(pixel.x()), round(pixel.y()))
 
-    def hover(self, place):
+    def hover(self, place, seconds=0.05):
         none, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
         move = QMouseEvent(QEvent.Type.MouseMove, QPointF(place), none, none, keys)
         QCoreApplication.sendEvent(self.canvas.viewport(), move)
-        pause(0.05)
+        pause(seconds)
 
     def click_map(self, across, up, button=LEFT):
         place = self.pixel_at(across, up)
         QTest.mouseMove(self.canvas.viewport(), place)
         QTest.mouseClick(self.canvas.viewport(), button, pos=place)
 
-    def draw(self, *points, button="drawButton"):
+    def draw(self, *points, button="areaButton"):
         if not self.widget(button).isChecked():
             self.press(button)
         for point in points:
@@ -150,6 +153,14 @@ class User:
         wait_for(lambda: self.workspace.ground.session and self.workspace.ground.session.is_current)
         return read_dem(self.workspace.ground.session.latest.heights_path)
 
+    def switch_off(self, row):
+        rows = self.widget("editList").model()
+        rows.setData(rows.index(row, 0), Qt.CheckState.Unchecked, Qt.ItemDataRole.CheckStateRole)
+
+    def listed(self, column=0, role=Qt.ItemDataRole.DisplayRole):
+        rows = self.widget("editList").model()
+        return [rows.data(rows.index(row, column), role) for row in range(rows.rowCount())]
+
     def export(self, path):
         self.dock.results.export(str(path))
         self.preview()
@@ -161,8 +172,9 @@ class User:
         pause(0.05)
 
     def map_picture(self):
-        pause(0.4)
-        wait_for(lambda: not self.canvas.isDrawing())
+        for _ in range(2):  # the lines come after the ground
+            pause(0.3)
+            wait_for(lambda: not self.canvas.isDrawing())
         return pixels_of(self.canvas.grab().toImage())
 
     def screenshot(self, path):

@@ -1,7 +1,6 @@
-"""Writes the sample data, the sample project and the example models in resources/."""
+"""Writes the sample data and the example models in resources/."""
 
 import os
-import re
 
 import numpy as np
 import shapely
@@ -15,36 +14,29 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
-    QgsProject,
-    QgsProjectMetadata,
-    QgsRasterLayer,
-    QgsReferencedRectangle,
 )
 from qgis.core import (
     QgsProcessingModelChildParameterSource as Source,
 )
 from qgis.PyQt.QtCore import QPointF
 from support import ROOT
+from support.arrays import centres
 from support.files import EAST, NORTH, extent, placed, read_dem, run, write_dem, write_edits
 from support.headless import start_qgis
 from support.shapes import shore
 
 SAMPLE, MODELS = ROOT / "resources" / "sample", ROOT / "resources" / "models"
+PACKED = ["COMPRESS=DEFLATE", "PREDICTOR=3"]
 POLYGONS = [Qgis.ProcessingSourceType.VectorPolygon]
 
 
 def write_sample():
-    from terrain_smith.processing_algorithms.layers.styles import style_as_relief
-
     given = {"EXTENT": extent(1000, 1000), "PIXEL_SIZE": 2, "MIN_HEIGHT": 300, "MAX_HEIGHT": 400}
     made = run(
         "fractaldem", **given, METHOD="fourier", HURST=0.95, SEED=12, OUTPUT="TEMPORARY_OUTPUT"
     )
     heights = (read_dem(made["OUTPUT"]) * 128).round() / 128  # so that it compresses
-    packed = ["COMPRESS=DEFLATE", "PREDICTOR=3"]
-    dem = write_dem(
-        SAMPLE / "hills.tif", heights, (EAST, 2, 0, NORTH + 1000, 0, -2), options=packed
-    )
+    write_dem(SAMPLE / "hills.tif", heights, (EAST, 2, 0, NORTH + 1000, 0, -2), options=PACKED)
     shapes = [
         shapely.affinity.rotate(shapely.box(180, 620, 380, 760), 20),
         shore(np.random.default_rng(3), 680, 330, 120, 40),
@@ -60,19 +52,92 @@ def write_sample():
         name=["Platform", "Reservoir", "Ring fort"],
         z=[float(round(z + rise)) for z, rise in zip(under, (3, -14, 14), strict=True)],
     )
-    project, layer = QgsProject.instance(), QgsRasterLayer(dem, "Hills")
-    project.setCrs(layer.crs())
-    style_as_relief(project.addMapLayer(layer))
-    project.viewSettings().setDefaultViewExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
-    project.setMetadata(QgsProjectMetadata())
-    project.write(str(SAMPLE / "tutorial.qgs"))
-    project.clear()
-    for path in SAMPLE.iterdir():
-        if path.name not in ("hills.tif", "sites.geojson", "tutorial.qgs"):
-            path.unlink()
-    text = (SAMPLE / "tutorial.qgs").read_text()
-    (SAMPLE / "tutorial.qgs").write_text(
-        re.sub(r' saveUser\w*="[^"]*"|(?<=<author>)[^<]*', "", text)
+
+
+def write_site():
+    """A hillside above a valley, with a finished design. It is in metres from its corner."""
+    width, height = 480, 360
+    given = {"EXTENT": extent(width, height), "PIXEL_SIZE": 1, "MIN_HEIGHT": -1, "MAX_HEIGHT": 1}
+    bumps = read_dem(
+        run("fractaldem", **given, METHOD="fourier", HURST=0.93, SEED=7, OUTPUT="TEMPORARY_OUTPUT")[
+            "OUTPUT"
+        ]
+    )
+    x, y = centres((height, width))
+    from_stream = y - 62 - 16 * np.sin(x / 70) + 0.04 * x
+    rise = np.hypot(from_stream, 26) - 26
+    heights = 312 - 0.016 * x + 52 * np.tanh(np.where(from_stream > 0, rise, 0.6 * rise) / 300)
+    heights += 4 * np.sin(x / 62 + 3.4) * np.tanh(rise / 90) + bumps * (
+        1.2 + 3 * np.tanh(rise / 60)
+    )
+    heights -= 1.1 * np.exp(-((from_stream / 3.5) ** 2))
+    heights = ((heights * 256).round() / 256).astype(np.float32)
+    write_dem(SAMPLE / "valley.tif", heights, options=PACKED)
+
+    def terrace(left, bottom, across):
+        return shapely.affinity.rotate(
+            shapely.box(left, bottom, left + across, bottom + 30), -4, (300, 220)
+        )
+
+    slopes = {"ts_trans": "slope", "ts_cut": 1.5, "ts_fill": 2.0}
+    platform = {**slopes, "ts_target": "balance"}
+    road = {
+        **slopes,
+        "ts_target": "profile",
+        "ts_size": 6.0,
+        "ts_radius": 12.0,
+        "ts_cross": 2.5,
+        "ts_ditch": 0.5,
+    }
+    pond = {
+        "ts_trans": "slope",
+        "ts_cut": 2.5,
+        "ts_target": "rim_min",
+        "ts_height": -2.0,
+        "ts_side": "inside",
+    }
+    channel = {
+        **slopes,
+        "ts_target": "downhill",
+        "ts_height": -0.8,
+        "ts_size": 2.0,
+        "ts_radius": 15.0,
+    }
+    plot = shapely.Polygon([(25, 72), (330, 30), (392, 30), (403, 330), (40, 335)])
+    edits = {
+        "Property line": (plot, {"ts_target": "keep_outside"}),
+        "Old oaks": (
+            shore(np.random.default_rng(1), 243, 143, 13, 16),
+            {"ts_target": "keep_inside"},
+        ),
+        "Lower terrace": (terrace(262, 150, 110), platform),
+        "Middle terrace": (terrace(272, 196, 125), platform),
+        "Upper terrace": (terrace(250, 242, 115), platform),
+        "Access road": (
+            shapely.LineString(
+                [(32, 112), (190, 146), (196, 168), (70, 196), (72, 224), (190, 250), (262, 259)]
+            ),
+            road,
+        ),
+        "Pond": (
+            shapely.affinity.scale(shore(np.random.default_rng(5), 322, 82, 24, 28), 1.9, 1),
+            pond,
+        ),
+        "Swale": (
+            shapely.LineString([(215, 205), (222, 160), (214, 122), (250, 98), (290, 88)]),
+            channel,
+        ),
+    }
+    fields = dict.fromkeys(name for _, values in edits.values() for name in values)
+    (SAMPLE / "terraces.geojson").unlink(missing_ok=True)
+    write_edits(
+        SAMPLE / "terraces.geojson",
+        [placed(shapely.force_3d(shape, 320)) for shape, _ in edits.values()],
+        driver="GeoJSON",
+        options=["COORDINATE_PRECISION=1"],
+        name=[*edits],
+        ts_order=[*range(1, len(edits) + 1)],
+        **{name: [values.get(name) for _, values in edits.values()] for name in fields},
     )
 
 
@@ -227,5 +292,6 @@ if __name__ == "__main__":
     for folder in (SAMPLE, MODELS):
         folder.mkdir(exist_ok=True)
     write_sample()
+    write_site()
     write_models()
     os._exit(0)

@@ -59,7 +59,7 @@ def tutorial():
     shoot("first-edit")
     user.set(TARGET="balance", TRANSITION="slope")
     road = (0.52, 0.06), (0.5, 0.2), (0.42, 0.3), (0.33, 0.38), (0.29, 0.5), (0.28, 0.66)
-    user.draw(*road, button="drawLineButton")
+    user.draw(*road, button="lineButton")
     user.set(TARGET="interpolate", FOOTPRINT_WIDTH=12)
     user.draw(*blob(0.72, 0.32, 0.11, 0.09))
     user.set(TARGET="rim_min", HEIGHT=-2, TRANSITION="smooth", WIDTH=60)
@@ -92,7 +92,7 @@ def showpiece():
         user.set(TARGET="balance", TRANSITION="slope", CUT_SLOPE=1, FILL_SLOPE=1.5)
     along = np.linspace(0, 1, 50)
     road = 0.5 - 0.08 * along + 0.035 * np.sin(3 * np.pi * along), 0.12 + 0.365 * along
-    user.draw(*zip(*road, strict=True), button="drawLineButton")
+    user.draw(*zip(*road, strict=True), button="lineButton")
     user.set(TARGET="interpolate", FOOTPRINT_WIDTH=14)
     user.preview()
 

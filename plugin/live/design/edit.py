@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from qgis.core import QgsFeature, QgsVariantUtils, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsVariantUtils, QgsVectorLayer
 
 from ....processing_algorithms.engine.editing.settings import (
     HEIGHT,
@@ -22,6 +23,7 @@ from ....processing_algorithms.layers.fields import field_index, plain_name
 
 STACKS_PROPERTY = "terrain_smith/stacks"  # on layers designed before edits could join
 FIRST_TARGET = "mean"  # needs nothing typed
+NAME_FIELD = "name"
 _SLOTS = 4
 
 
@@ -61,6 +63,15 @@ class Edit:
         return self.defaults.get(setting, setting.default)
 
     @property
+    def key(self) -> int:
+        return key_of(self.layer, self.feature.id())
+
+    @property
+    def name(self) -> str:
+        """Empty if it has none."""
+        return str(self.raw(NAME_FIELD) or "").strip()
+
+    @property
     def dimension(self) -> int:
         """2 for an area, 1 for a line and 0 for a point."""
         return int(self.feature.geometry().type())
@@ -70,6 +81,13 @@ class Edit:
         with suppress(TerrainError):
             return parse_switch(self.raw(SWITCH_FIELD))
         return True
+
+
+def edits_of(layer: QgsVectorLayer, ids: Iterable[int] | None = None) -> dict[int, Edit]:
+    """By key: all its features, or those of some ids that it has."""
+    request = QgsFeatureRequest() if ids is None else QgsFeatureRequest().setFilterFids([*ids])
+    defaults = defaults_of(layer)
+    return {key_of(layer, f.id()): Edit(layer, f, defaults) for f in layer.getFeatures(request)}
 
 
 def defaults_of(layer: QgsVectorLayer) -> dict[Setting, Any]:

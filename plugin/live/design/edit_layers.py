@@ -36,7 +36,7 @@ from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.layers.fields import plain_name
 from ....processing_algorithms.layers.loading import path_of
-from .edit import FIRST_TARGET, by_age, defaults_of
+from .edit import FIRST_TARGET, NAME_FIELD, by_age, defaults_of
 from .edit_style import style_edits
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ if TYPE_CHECKING:
 OWN_PROPERTY = "terrain_smith/own"
 # They have Z so that drawn vertices can start on the ground, ready for the target vertex_z.
 _TABLES = {
-    Qgis.GeometryType.Polygon: ("areas", Qgis.WkbType.MultiPolygonZ, tr("Area edits")),
-    Qgis.GeometryType.Line: ("lines", Qgis.WkbType.MultiLineStringZ, tr("Line edits")),
-    Qgis.GeometryType.Point: ("points", Qgis.WkbType.PointZ, tr("Point edits")),
+    Qgis.GeometryType.Polygon: ("areas", Qgis.WkbType.MultiPolygonZ, tr("{design}: areas")),
+    Qgis.GeometryType.Line: ("lines", Qgis.WkbType.MultiLineStringZ, tr("{design}: lines")),
+    Qgis.GeometryType.Point: ("points", Qgis.WkbType.PointZ, tr("{design}: points")),
 }
 
 
@@ -61,8 +61,14 @@ def own_layers() -> list[QgsVectorLayer]:
     return [*filter(is_own, QgsProject.instance().mapLayers().values())]
 
 
+def name_for_design(layer: QgsVectorLayer, design: str) -> None:
+    *_, name = _TABLES.get(layer.geometryType(), [tr("{design}: shapes")])
+    layer.setName(str(name).format(design=design))
+
+
 def edit_fields() -> QgsFields:
     fields, kinds = QgsFields(), QMetaType.Type
+    fields.append(QgsField(NAME_FIELD, kinds.QString))
     for setting in SETTINGS:
         fields.append(
             QgsField(setting.field_name, kinds.QString if setting.options else kinds.Double)
@@ -107,13 +113,12 @@ def write_table(
 def new_edit_layer(
     path: Path, shape: Qgis.GeometryType, crs: QgsCoordinateReferenceSystem, dem: DemSummary
 ) -> QgsVectorLayer:
-    _, kind, name = _TABLES[shape]
-    return _own_layer(path, name, _named(edit_fields()), kind, crs, dem)
+    return _own_layer(path, edit_fields(), _TABLES[shape][1], crs, dem)
 
 
 def copied_edit_layer(path: Path, layer: QgsVectorLayer, dem: DemSummary) -> QgsVectorLayer:
     """With its unsaved changes, its own fields, and any of ours that it lacks."""
-    fields, ours = QgsFields(), _named(edit_fields())
+    fields, ours = QgsFields(), edit_fields()
     for field in layer.fields():
         if plain_name(field.name()) in ours.names():
             field.setName(plain_name(field.name()))
@@ -128,13 +133,11 @@ def copied_edit_layer(path: Path, layer: QgsVectorLayer, dem: DemSummary) -> Qgs
             feature[setting.field_name] = value
     is_mixed = len({f.geometry().type() for f in features if f.hasGeometry()}) > 1
     kind = Qgis.WkbType.Unknown if is_mixed else QgsWkbTypes.multiType(layer.wkbType())
-    name = tr("{name} (copy)").format(name=layer.name())
-    return _own_layer(path, name, fields, kind, layer.crs3D(), dem, features)
+    return _own_layer(path, fields, kind, layer.crs3D(), dem, features)
 
 
 def _own_layer(
     path: Path,
-    name: str,
     fields: QgsFields,
     kind: Qgis.WkbType,
     crs: QgsCoordinateReferenceSystem,
@@ -151,7 +154,7 @@ def _own_layer(
     options = QgsVectorLayer.LayerOptions(QgsProject.instance().transformContext())
     options.skipCrsValidation = True
     layer = QgsVectorLayer(
-        registry.encodeUri("ogr", {"path": str(path), "layerName": table}), name, "ogr", options
+        registry.encodeUri("ogr", {"path": str(path), "layerName": table}), table, "ogr", options
     )
     layer.setCrs(crs)
     layer.setCustomProperty(OWN_PROPERTY, True)
@@ -169,13 +172,6 @@ def with_companions(layer: QgsVectorLayer) -> list[QgsVectorLayer]:
     return [*by_shape.values()]
 
 
-def _named(fields: QgsFields) -> QgsFields:
-    named = QgsFields()
-    named.append(QgsField("name", QMetaType.Type.QString))
-    named.extend(fields)
-    return named
-
-
 def _set_form(layer: QgsVectorLayer) -> None:
     def configure(name: str, alias: str, widget: str, default: str = "", **config: object) -> None:
         index = layer.fields().indexOf(name)
@@ -184,7 +180,7 @@ def _set_form(layer: QgsVectorLayer) -> None:
         layer.setDefaultValueDefinition(index, QgsDefaultValue(default))
 
     configure("fid", "", "Hidden")
-    configure("name", tr("Name"), "TextEdit")
+    configure(NAME_FIELD, tr("Name"), "TextEdit")
     for setting in SETTINGS:
         if setting.options:
             default = QgsExpression.quotedValue(

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from itertools import count
+from typing import Any, NamedTuple
 
-from qgis.core import Qgis, QgsFeatureRequest, QgsGeometry, QgsVectorLayer, QgsVectorLayerUtils
+from qgis.core import Qgis, QgsGeometry, QgsVectorLayer, QgsVectorLayerUtils
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ....processing_algorithms.engine.editing.settings import ORDER, SWITCH_FIELD
@@ -15,8 +19,15 @@ from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.layers.fields import field_index
 from ..connections import Connections
 from .consent import may_change
-from .edit import Edit, by_age, defaults_of, key_of
+from .edit import NAME_FIELD, Edit, by_age, defaults_of, edits_of, key_of
 from .edit_layers import edit_fields
+from .things import thing_of
+
+
+class NewEdit(NamedTuple):
+    layer: QgsVectorLayer
+    geometry: QgsGeometry
+    values: Mapping[str, Any]  # by field name
 
 
 class EditSet(QObject):
@@ -35,6 +46,7 @@ class EditSet(QObject):
         self._copy_if_wanted = copy_if_wanted
         self.layers: list[QgsVectorLayer] = []
         self.edits: dict[int, Edit] = {}
+        self.ending_step, self._step_numbers = 0, count(1)  # the same for all a step's layers
         self._copied: dict[int, int] = {}  # the new keys of the layer last copied
         self._touched: dict[QgsVectorLayer, set[int] | None] = {}  # None for all
         self._connections = Connections()
@@ -65,13 +77,7 @@ class EditSet(QObject):
         """Changes are gathered until the event loop is next idle, or until this is called."""
         touched, self._touched, changes = self._touched, {}, {}
         for layer, ids in touched.items():
-            request = (
-                QgsFeatureRequest() if ids is None else QgsFeatureRequest().setFilterFids([*ids])
-            )
-            defaults = defaults_of(layer)
-            found = {
-                key_of(layer, f.id()): Edit(layer, f, defaults) for f in layer.getFeatures(request)
-            }
+            found = edits_of(layer, ids)
             if ids is None:
                 known = [key for key, edit in self.edits.items() if edit.layer is layer]
             else:
@@ -104,21 +110,47 @@ class EditSet(QObject):
         for layer, ids in self._by_layer(keys, self.layers).items():
             layer.selectByIds(ids)
 
-    def add(self, layer: QgsVectorLayer, geometry: QgsGeometry, values: Mapping[str, Any]) -> None:
-        """As the last edit, and selected. The values are by field name."""
+    def names(self) -> dict[int, str]:
+        """By key, in order. One without a name is called what it is, with a number."""
+        sequence, counts = self.sequence(), Counter[str]()
+        names = {key: self.edits[key].name for key in sequence}
+        taken = {*names.values()}
+        for key in sorted((key for key in sequence if not names[key]), key=by_age):
+            label = thing_of(self.edits[key]).label
+            while not names[key] or names[key] in taken:
+                counts[label] += 1
+                names[key] = f"{label} {counts[label]}"
+        return names
+
+    def add(self, new: Sequence[NewEdit], step: str) -> None:
+        """As the last edits, and selected. A name gets a number that no other has."""
         self.catch_up()
         orders = [edit.value(ORDER) for edit in self.edits.values()]
-        order = None if None in orders else int(max(orders, default=0)) + 1
-        values = {**values, ORDER.field_name: order, SWITCH_FIELD: True}
-        added: list[int] = []
-        with self._step(tr("Draw edit"), [layer]):
-            attributes = {self._index(layer, field): value for field, value in values.items()}
-            feature = QgsVectorLayerUtils.createFeature(layer, geometry, attributes)
-            layer.featureAdded.connect(added.append)
-            is_added = layer.addFeature(feature)
-            layer.featureAdded.disconnect(added.append)
-            _check(is_added, layer)
-        self.select([key_of(layer, id_) for id_ in added])
+        last = None if None in orders else int(max(orders, default=0))
+        taken, added = {*self.names().values()}, []
+
+        def note(layer: QgsVectorLayer, id_: int) -> None:
+            added.append(key_of(layer, id_))
+
+        with self._step(step, {layer for layer, _, _ in new}):
+            for place, (layer, geometry, values) in enumerate(new, 1):
+                stem = re.sub(r" \d+$", "", values.get(NAME_FIELD) or tr("Edit"))
+                taken.add(
+                    name := next(n for number in count(1) if (n := f"{stem} {number}") not in taken)
+                )
+                order = None if last is None else last + place
+                values = {SWITCH_FIELD: True, **values, NAME_FIELD: name, ORDER.field_name: order}
+                attributes = {
+                    self._index(layer, field): value
+                    for field, value in values.items()
+                    if value is not None or field_index(layer.fields(), field) >= 0
+                }
+                feature = QgsVectorLayerUtils.createFeature(layer, geometry, attributes)
+                link = layer.featureAdded.connect(partial(note, layer))
+                is_added = layer.addFeature(feature)
+                layer.featureAdded.disconnect(link)
+                _check(is_added, layer)
+        self.select(added)
 
     def change(self, values: Mapping[int, Mapping[str, Any]], step: str) -> None:
         """Values by key and field name. Within `begin` and `end`, it is part of that undo step."""
@@ -177,8 +209,10 @@ class EditSet(QObject):
             self.step_begun.emit(*layers)
 
     def end(self, layers: Iterable[QgsVectorLayer]) -> None:
+        self.ending_step = next(self._step_numbers)
         for layer in layers:
             layer.endEditCommand()
+        self.ending_step = 0
         self.catch_up()
 
     def _changeable(self, keys: Iterable[int]) -> list[int]:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ....processing_algorithms.layers.rasters import DemSummary
 
 _INK = "40,40,40,255"
+_IS_AS_DRAWN = "coalesce(ts_radius, 0) = 0"  # a line with curves leaves the corners of its buffers
 _SELECTED_INK = QColor("#f03e00")
 
 
@@ -44,12 +45,16 @@ def style_edits(layer: QgsVectorLayer, dem: DemSummary) -> None:
             if shape == Qgis.GeometryType.Line
             else QgsMarkerSymbol.createSimple({"color": _INK, "size": "1.4", "outline_style": "no"})
         )
-        symbol.appendSymbolLayer(_ring(_buffer(radius, layer, dem), outline))
-    width = f"{radius} + coalesce(ts_width, {DEFAULT_WIDTH_IN_CELLS * dem.cell!r})"
+        symbol.appendSymbolLayer(
+            _ring(f"if({_IS_AS_DRAWN}, {_buffer(radius, layer, dem)}, NULL)", outline)
+        )
+    blend = f"coalesce(ts_width, {DEFAULT_WIDTH_IN_CELLS * dem.cell!r})"
+    width = f"{radius} + {blend} * if(coalesce(ts_side, '') = 'inside', -1, 1)"
     targets = _listed(name for name, target in TARGETS.items() if not target.has_transition)
     transitions = _listed(name for name, each in TRANSITIONS.items() if each.curve is None)
     has_buffer = (
         f"coalesce(ts_trans, '') NOT IN {transitions} AND coalesce(ts_target, '') NOT IN {targets}"
+        f" AND {_IS_AS_DRAWN}"
     )
     dashed = {**outline, "outline_style": "dash", "outline_width": "0.2"}
     symbol.appendSymbolLayer(_ring(f"if({has_buffer}, {_buffer(width, layer, dem)}, NULL)", dashed))

@@ -3,30 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from qgis.core import (
-    QgsFeature,
-    QgsProject,
     QgsRasterLayer,
     QgsRectangle,
-    QgsVectorLayer,
 )
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ....processing_algorithms.engine.editing.earthworks import Earthworks
 from ....processing_algorithms.engine.editing.figures import Figures
+from ....processing_algorithms.engine.editing.long_sections import LongSection
+from ....processing_algorithms.engine.grid import Window
 from ....processing_algorithms.engine.jobs.preview import work_area
-from ....processing_algorithms.engine.units import HEIGHT_UNITS
-from ....processing_algorithms.layers.edit_reader import EditReader
 from ....processing_algorithms.layers.rasters import RasterSnapshot
 from ..connections import Connections
 from ..design.edit import Edit
 from ..design.edit_set import EditSet
 from ..storage.folders import held_folder, previews_folder
-from ..storage.stored import Stored
+from ..storage.stored import Design, Stored
 from .layers import PreviewLayers
+from .picture import Picture
+from .reading import detached, earthworks_of
+from .redrawing import Redrawing
+from .vertex_drag import VertexDrag
 from .worker import Update, Worker
 
 
@@ -53,20 +54,28 @@ class Session(QObject):
         )
         self.latest: Update | None = None
         self.figures: Figures | None = None  # of the selected edit
-        self._asked, self._shows_changes, self._is_closed = 0, False, False
+        self.long_section: LongSection | None = None
+        self._asked, self._is_closed = 0, False
+        self._switches = {"changes": False, "contours": False}
 
-        self.layers = PreviewLayers(iface, layer, self.summary.units.z_factor)
-        self.worker = Worker(*rasters, self.area, held_folder(previews_folder()))
+        self.layers = PreviewLayers(iface, layer, self.summary.units)
+        self.redrawing = redrawing = Redrawing(iface.mapCanvas(), self.layers, layer, self.summary)
+        self.worker = Worker(
+            *rasters, self.area, held_folder(previews_folder()), lambda: redrawing.look
+        )
+        self._dragging = VertexDrag(iface.mapCanvas(), edit_set)
         self._connections = Connections()
         link = self._connections.link
-        link(self._send, edit_set.changed)
+        link(self._send, edit_set.changed, self._dragging.moved)
         link(self._inspect_selected, edit_set.selection_changed)
         link(self._show, self.worker.updated)
+        link(self._paint, self.worker.painted)
+        link(self._show_lines, self.worker.traced)
         link(self._keep_figures, self.worker.inspected)
         link(self.progressed, self.worker.progressed)
         link(self.remarked, self.worker.remarked)
         link(self.failed, self.worker.failed)
-        self.count_as(stored)
+        self.count_as(stored.design)
         self._send(edit_set.edits)
         self.worker.start()
 
@@ -79,39 +88,30 @@ class Session(QObject):
     def problems(self) -> Mapping[int, str]:
         return self.latest.problems if self.latest else {}
 
-    def show(self, *, edits: bool, changes: bool) -> None:
-        self._shows_changes = changes
+    def edited_extent(self) -> QgsRectangle | None:
+        """Around all that the edits reach of the preview, in the DEM's CRS."""
+        if self.latest is None or not len(reaches := self.latest.plan.reaches):
+            return None
+        window = Window.around(reaches).clipped(self.area)
+        return QgsRectangle(*self.summary.grid.extent(window)) if window.cells else None
+
+    def show(self, *, edits: bool, changes: bool, contours: bool) -> None:
+        self._switches = {"changes": changes, "contours": contours}
         self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)
 
-    def count_as(self, stored: Stored) -> None:
-        earthworks = Earthworks(stored.topsoil, stored.fill_factor, stored.balance)
-        self._asked = self.worker.ask(earthworks=earthworks)
+    def count_as(self, design: Design) -> None:
+        self._asked = self.worker.ask(earthworks=earthworks_of(design))
 
     def close(self, *, keeps_layers: bool) -> None:
         self._is_closed = True
         self._connections.undo()
+        self._dragging.close()
+        self.redrawing.close()
         self.layers.close(keeps_layers=keeps_layers)
         self.worker.stop()
 
     def _send(self, changes: Mapping[int, Edit | None]) -> None:
-        readers: dict[QgsVectorLayer, EditReader] = {}
-        features: dict[int, tuple[EditReader, QgsFeature] | None] = dict.fromkeys(changes)
-        for key, edit in changes.items():
-            if edit is None:
-                continue
-            if (layer := edit.layer) not in readers:
-                context = QgsProject.instance().transformContext()
-                readers[layer] = EditReader(
-                    edit.feature.fields(),
-                    layer.crs3D(),
-                    context,
-                    {setting.name: value for setting, value in edit.defaults.items()},
-                    closed_lines_are_areas=self._stored.closed_lines == "areas",
-                    z_unit=HEIGHT_UNITS.get(self._stored.edits_z_unit),
-                )
-            feature = QgsFeature(edit.feature)
-            feature.setId(key)
-            features[key] = readers[layer], feature
+        features = detached(changes, self._stored)
         self._asked = self.worker.ask(features=features, inspected=self._selected())
 
     def _selected(self) -> int | None:
@@ -119,17 +119,29 @@ class Session(QObject):
         return keys[0] if len(keys) == 1 else None
 
     def _inspect_selected(self) -> None:
-        self.figures = None
+        self.figures = self.long_section = None
         self._asked = self.worker.ask(inspected=self._selected())
 
-    def _keep_figures(self, key: int, figures: Figures | None) -> None:
+    # What follows may have been on its way when the session closed.
+
+    def _keep_figures(self, key: int, figures: Figures | None, section: LongSection | None) -> None:
         if not self._is_closed and key == self._selected():
-            self.figures = figures
+            self.figures, self.long_section = figures, section
             self.inspected.emit()
 
+    def _paint(self, picture: Picture) -> None:
+        if not self._is_closed:
+            self.redrawing.show(picture)
+
+    def _show_lines(self, role: str, shapes: Mapping[Any, Any]) -> None:
+        if not self._is_closed:
+            self.layers.show_lines(role, shapes)
+
     def _show(self, update: Update) -> None:
-        if self._is_closed:  # it was already on its way
+        if self._is_closed:
             return
         self.latest = update
-        self.layers.show(update, shows_changes=self._shows_changes)
+        self.layers.show(update, **self._switches)
+        if update.windows:
+            self.redrawing.written()
         self.updated.emit([QgsRectangle(*self.summary.grid.extent(w)) for w in update.windows])

@@ -5,30 +5,37 @@ from __future__ import annotations
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from qgis.core import QgsFeature
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ....processing_algorithms.engine.editing.earthworks import Earthworks
-from ....processing_algorithms.engine.editing.edits import Edits
+from ....processing_algorithms.engine.editing.plan import Plan
 from ....processing_algorithms.engine.editing.volumes import Volumes
+from ....processing_algorithms.engine.editing.walls import Walls
 from ....processing_algorithms.engine.errors import CancelledError, TerrainError
 from ....processing_algorithms.engine.folders import HeldFolder
 from ....processing_algorithms.engine.grid import Window
-from ....processing_algorithms.engine.jobs.preview import Preview
+from ....processing_algorithms.engine.jobs.preview import Preview, Rewrite
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.engine.work import Work
 from ....processing_algorithms.layers.edit_reader import EditReader
 from ....processing_algorithms.layers.rasters import RasterSnapshot
-from ....processing_algorithms.layers.statuses import EXPLANATIONS, balance_advice, findings_of
+from ....processing_algorithms.layers.statuses import balance_advice, findings_of
+from ..layer_group import DAYLIGHT, WALLS
+from .picture import Look, picture_of
+from .reading import read
 
 # Newer changes cancel work only once it has run this long, or a drag would never show anything.
 _PATIENCE = 0.2
-_STOPPING_TIME = 0.15  # in seconds
+_PAUSE, _STOPPING_TIME = 0.12, 0.15  # in seconds
 
 
 @dataclass
@@ -55,8 +62,17 @@ class Update:
     changes_path: Path | None
     problems: dict[int, str]  # by key
     advice: str  # on the site as a whole
-    edits: Edits  # those that apply, by key
-    earthworks: Earthworks
+    plan: Plan  # whose ids are keys
+
+    @cached_property
+    def levels(self) -> dict[int, float]:
+        """By key, of the edits that have one."""
+        levels = self.plan.pieces.levels * self.plan.ground.sign
+        return dict(
+            zip(
+                *(v[~np.isnan(levels)].tolist() for v in (self.plan.pieces.id, levels)), strict=True
+            )
+        )
 
 
 class Worker(QObject):
@@ -64,15 +80,24 @@ class Worker(QObject):
 
     progressed = pyqtSignal(float)
     updated = pyqtSignal(object)
-    inspected = pyqtSignal(object, object)  # a key and its figures
+    painted = pyqtSignal(object)  # ahead of the update
+    inspected = pyqtSignal(object, object, object)  # a key, its figures and its long section
+    traced = pyqtSignal(str, object)  # a layer's role, and its lines that have changed
     remarked = pyqtSignal(str)  # on what had to be assumed
     failed = pyqtSignal(str)
 
     def __init__(
-        self, dem: RasterSnapshot, surface: RasterSnapshot | None, area: Window, folder: HeldFolder
+        self,
+        dem: RasterSnapshot,
+        surface: RasterSnapshot | None,
+        area: Window,
+        folder: HeldFolder,
+        look: Callable[[], Look | None] = lambda: None,
     ) -> None:
         """The folder is now the worker's to remove."""
         super().__init__()
+        self._look = look
+        self._walled: Plan | None = None
         self._request, self._wake = Request(), threading.Condition()
         self._is_stopped = False
         self._faults: dict[int, str] = {}
@@ -145,7 +170,7 @@ class Worker(QObject):
                 work.report,
                 lambda: (
                     self._is_stopped
-                    or (self._request is not request and time.monotonic() > deadline)
+                    or (self._request.number != request.number and time.monotonic() > deadline)
                 ),
             )
 
@@ -154,7 +179,7 @@ class Worker(QObject):
         if request.features:
             self._revise(request, preview, patient.quiet())
         preview.show(edits=request.shows_edits, changes=request.shows_changes)
-        preview.refresh(patient)
+        preview.refresh(patient, self._paint if self._look() else None)
         findings = findings_of(preview.plan, preview.outcomes, preview.area)
         problems = {key: " ".join(f.explanation for f in own) for key, own in findings.items()}
         written = preview.take_written()
@@ -170,31 +195,40 @@ class Worker(QObject):
                 preview.changes.path if preview.changes else None,
                 problems | self._faults,
                 balance_advice(preview.plan),
-                preview.plan.applied_edits,
-                preview.plan.earthworks,
+                preview.plan,
             )
         )
         for remark in {*preview.dem.remarks()} - self._remarks:
             self._remarks.add(remark)
             self.remarked.emit(remark)
-        if request.inspected is not None:
-            figures = preview.figures(request.inspected, until_superseded(0).quiet())
-            self.inspected.emit(request.inspected, figures)
+        with self._wake:  # the rest can wait until a drag pauses
+            self._wake.wait_for(
+                lambda: self._request.number != request.number, _PAUSE * bool(written)
+            )
+        self._inspect(request, preview, until_superseded(0).quiet())
+
+    def _inspect(self, request: Request, preview: Preview, work: Work) -> None:
+        work.check()
+        if (key := request.inspected) is not None:
+            self.inspected.emit(key, preview.figures(key, work), preview.long_section(key, work))
+        daylight = {}
+        try:
+            for tile, lines in preview.new_daylight(work):
+                daylight[tile] = lines
+        finally:
+            self.traced.emit(DAYLIGHT, daylight)
+        if self._walled is not preview.plan:
+            self.traced.emit(WALLS, {None: Walls.of(preview.plan, work).together()})
+            self._walled = preview.plan
+
+    def _paint(self, rewrite: Rewrite) -> None:
+        if (look := self._look()) and (picture := picture_of(rewrite, look)):
+            self.painted.emit(picture)
 
     def _revise(self, request: Request, preview: Preview, work: Work) -> None:
-        by_reader: dict[int, tuple[EditReader, list[QgsFeature]]] = {}
-        for reader, feature in filter(None, request.features.values()):
-            by_reader.setdefault(id(reader), (reader, []))[1].append(feature)
-        tables, faults = [Edits.of([])], dict[int, str]()
-        for reader, features in by_reader.values():
-            has_surface = preview.plan.surface is not None
-            reading = reader.read(features, preview.dem, work, has_surface=has_surface)
-            tables.append(reading.edits)
-            left_out = {
-                k: EXPLANATIONS[why] for k, why in reading.left_out.items() if why in EXPLANATIONS
-            }
-            faults |= left_out | reading.faults
-        preview.revise(Edits.stacked(tables), [*request.features], work)
+        has_surface = preview.plan.surface is not None
+        edits, faults = read(request.features, preview.dem, work, has_surface=has_surface)
+        preview.revise(edits, [*request.features], work)
         self._faults = {
             k: why for k, why in self._faults.items() if k not in request.features
         } | faults

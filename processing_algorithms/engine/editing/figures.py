@@ -43,7 +43,7 @@ def figures_of(quantities: Quantities, walls: Walls, rows: Ints, work: Work) -> 
     """By id."""
     plan, bank = quantities.plan, quantities.outcomes.bank
     pieces, ground, count = plan.pieces, plan.ground, len(plan.pieces)
-    has_level = pieces.placed.whose_target(lambda target: target.has_level) & pieces.is_applied
+    has_level = ~np.isnan(pieces.levels)
     level, slope, length, grade = np.full((4, count), None)
     level[has_level] = pieces.formation.level[has_level] * ground.sign
     slope[bank > 0] = 1 / (bank[bank > 0] * ground.z_factor)

@@ -181,7 +181,7 @@ DITCH_DEPTH = _of_slopes(
 )
 FOOTPRINT_WIDTH = Setting(
     "FOOTPRINT_WIDTH",
-    tr("Footprint width"),
+    tr("Width"),
     tr(
         "A line’s width or a point’s diameter on the ground. It is never less than a cell’s "
         "diagonal, so that a line’s cells hold together."

@@ -105,6 +105,12 @@ class Solved(Table):
         return self.stacking.pass_index >= 0
 
     @property
+    def levels(self) -> Floats:
+        """Of the flat targets that are applied; otherwise NaN."""
+        has_level = self.placed.whose_target(lambda target: target.has_level) & self.is_applied
+        return np.where(has_level, self.formation.level, np.nan)
+
+    @property
     def follows_ground(self) -> Bools:
         return self.placed.whose_target(lambda target: target.follows_ground)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -44,6 +45,10 @@ class Walls(Table):
     @classmethod
     def none(cls) -> Walls:
         return cls(np.empty(0, np.int64), objects([]), np.empty(0), np.empty(0), np.empty(0, bool))
+
+    def together(self) -> Any:
+        """All the lines as one shape."""
+        return shapely.multilinestrings(self.line)
 
     @classmethod
     def of(cls, plan: Plan, work: Work, near: Floats | None = None) -> Walls:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, integers
+from ..editing.daylight_lines import daylight_in
 from ..editing.earthworks import Earthworks
 from ..editing.edits import Edits
 from ..editing.figures import Figures, figures_of
+from ..editing.long_sections import LongSection
 from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
 from ..editing.quantities import Quantities
@@ -27,6 +30,15 @@ from ..work import Work
 from .edit import resampled
 
 _SQUARES_AT_ONCE = 512
+_LINES_SIDE = 256
+
+
+class Rewrite(NamedTuple):
+    window: Window
+    old: Floats  # what the preview has there
+    new: Floats
+    before: Floats  # without the edits, and with them
+    after: Floats
 
 
 def work_area(grid: Window, x: float, y: float) -> Window:
@@ -56,6 +68,7 @@ class Preview:
         self._is_stale = np.ones(self._squares.shape, bool)
         self._volumes = np.zeros((3, *self._squares.shape))
         self._has_filled_voids = np.zeros(self._squares.shape, bool)
+        self._lines_due, self._has_lines = set[Window](), set[Window]()
         self._written: dict[Window, bool] = {}
         # Each square's lowest and highest ground and its deepest change, so that undo shrinks them.
         self._extremes = np.full((3, *self._squares.shape), np.nan, np.float32)
@@ -85,8 +98,10 @@ class Preview:
             self._shows_edits = edits
             self._mark(self.plan.reaches)
 
-    def refresh(self, work: Work) -> None:
-        work.map(lambda squares: self._write(squares, work), [*self._stale_parts(self._squares)])
+    def refresh(self, work: Work, show: Callable[[Rewrite], None] | None = None) -> None:
+        """`show` sees each window before it is written, on any thread."""
+        parts = [*self._stale_parts(self._squares)]
+        work.map(lambda squares: self._write(squares, work, show), parts)
         for raster in filter(None, (self.heights, self.changes)):
             raster.settle()
 
@@ -121,6 +136,21 @@ class Preview:
         walls = Walls.of(plan, work, plan.pieces.reach[rows])
         return figures_of(quantities, walls, rows, work)[id_]
 
+    def long_section(self, id_: int, work: Work) -> LongSection | None:
+        pieces = self.plan.pieces
+        is_chosen = (pieces.id == id_) & pieces.is_applied & (pieces.footprints.dimension == 1)
+        return LongSection.of(self.plan, int(is_chosen.argmax()), work) if is_chosen.any() else None
+
+    def new_daylight(self, work: Work) -> Iterator[tuple[Window, Any]]:
+        """For each tile in which it may have moved, the limit of the earthworks, or None."""
+        for tile in [*self._lines_due]:
+            work.check()
+            is_reached = tile.padded(2).meets(self.plan.reaches).any()
+            lines = daylight_in(self.plan, tile.clipped(self.area), work) if is_reached else None
+            self._lines_due.remove(tile)
+            self._has_lines.add(tile)
+            yield tile, lines
+
     def _mark(self, boxes: Floats) -> None:
         squares = self._squares
         sides = np.hstack([np.floor(boxes[:, :2] / SQUARE), np.ceil(boxes[:, 2:] / SQUARE)])
@@ -144,12 +174,15 @@ class Preview:
             yield from self._stale_parts(part._replace(bottom=part.top + part.height // 2))
             yield from self._stale_parts(part._replace(top=part.top + part.height // 2))
 
-    def _write(self, squares: Window, work: Work) -> None:
+    def _write(self, squares: Window, work: Work, show: Callable[[Rewrite], None] | None) -> None:
         window = squares.refined(SQUARE).clipped(self.area)
         before, after = self.plan.before_and_after(window, work, self.outcomes)
         rows, cols = squares.within(self._squares)
         place = window.shifted(-self.area.left, -self.area.top)
-        self.heights.write(place, after if self._shows_edits else before)
+        shown = after if self._shows_edits else before
+        if show is not None:
+            show(Rewrite(window, self.heights.read(place), shown, before, after))
+        self.heights.write(place, shown)
         if self.changes is not None:
             change = after - before
             self.changes.write(place, np.where(change == 0, np.nan, change))
@@ -160,6 +193,11 @@ class Preview:
         )
         self._extremes[:2, rows, cols] = [_by_square(fold, after) for fold in (np.fmin, np.fmax)]
         self._is_stale[rows, cols] = False
+        for tile in (
+            window.padded(2).clipped(self.area).aligned(_LINES_SIDE).tiles(_LINES_SIDE, _LINES_SIDE)
+        ):
+            if is_reached or tile in self._has_lines:
+                self._lines_due.add(tile)
         fills = is_reached and np.isnan(before.min()) and (np.isnan(before) > np.isnan(after)).any()
         self._written[window] = bool(
             fills or self._has_filled_voids[rows, cols].any() or self._written.get(window)

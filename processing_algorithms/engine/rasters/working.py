@@ -55,6 +55,12 @@ class WorkingRaster:
             self._has_new_blocks |= not self._is_allocated[blocks].all()
             self._is_allocated[blocks] = True
 
+    def read(self, window: Window) -> Floats:
+        """With a very low height at nodata."""
+        with self._lock, gdal_calls(self._failure):
+            self._dataset = self._dataset or gdal.Open(str(self.path), gdal.GA_Update)
+            return self._dataset.ReadAsArray(window.left, window.top, window.width, window.height)
+
     def settle(self) -> None:
         """Makes all writes readable. Only closing surely records where new blocks are."""
         if self._has_new_blocks:

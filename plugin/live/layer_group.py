@@ -1,0 +1,64 @@
+"""The one group in the layer tree that holds all our layers."""
+
+from __future__ import annotations
+
+from qgis.core import QgsLayerTree, QgsLayerTreeGroup, QgsMapLayer, QgsProject
+
+from ...processing_algorithms.layers.loading import below_vectors
+from ...processing_algorithms.layers.styles import ROLE_PROPERTY
+
+WALLS, DAYLIGHT, CONTOURS = "preview walls", "preview daylight", "preview contours"
+CHANGES, SHADING, HEIGHTS = "preview changes", "preview shading", "preview"
+ROLES = WALLS, DAYLIGHT, CONTOURS, CHANGES, SHADING, HEIGHTS  # from the top, under the edits
+
+
+def our_group() -> QgsLayerTreeGroup | None:
+    groups = QgsProject.instance().layerTreeRoot().findGroups(True)
+    return next((group for group in groups if group.customProperty(ROLE_PROPERTY)), None)
+
+
+def add_to_group(layer: QgsMapLayer, dem: QgsMapLayer | None) -> None:
+    """One that is in the group already stays where it is."""
+    project, group = QgsProject.instance(), our_group() or _new_group(dem)
+    if group.findLayer(layer.id()):
+        return
+    old = project.layerTreeRoot().findLayer(layer.id())
+    project.addMapLayer(layer, False)
+    ranks = [
+        _rank(node.layer() if QgsLayerTree.isLayer(node) else None) for node in group.children()
+    ]
+    place = next((place for place, rank in enumerate(ranks) if rank > _rank(layer)), len(ranks))
+    node = group.insertLayer(place, layer)
+    node.setExpanded(False)
+    if old is not None:
+        node.setItemVisibilityChecked(old.itemVisibilityChecked())
+        # Otherwise QGIS would later look for layers to remove, and call the project changed.
+        bridge = project.layerTreeRegistryBridge()
+        bridge.setEnabled(False)
+        old.parent().removeChildNode(old)
+        bridge.setEnabled(True)
+
+
+def drop_if_empty() -> None:
+    if (group := our_group()) is not None and not group.children():
+        group.parent().removeChildNode(group)
+
+
+def _rank(layer: QgsMapLayer | None) -> int:
+    role = layer and layer.customProperty(ROLE_PROPERTY)
+    return ROLES.index(role) if role in ROLES else -1
+
+
+def _new_group(dem: QgsMapLayer | None) -> QgsLayerTreeGroup:
+    """Above the DEM and all that shows it, and under the user's other layers."""
+    root = QgsProject.instance().layerTreeRoot()
+    showing = [
+        n for n in root.findLayers() if dem and n.layer() and n.layer().source() == dem.source()
+    ]
+    if showing and (parent := showing[0].parent()).isVisible():
+        place = parent.children().index(showing[0])
+    else:
+        parent, place = root, below_vectors(root)
+    group = parent.insertGroup(place, "Terrain Smith")
+    group.setCustomProperty(ROLE_PROPERTY, "group")
+    return group

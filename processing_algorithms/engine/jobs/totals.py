@@ -1,0 +1,45 @@
+"""What a whole design comes to, without writing it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..editing.earthworks import Earthworks
+from ..editing.edits import Edits
+from ..editing.plan import Plan
+from ..editing.revision import revised
+from ..editing.volumes import cell_areas, volumes_of
+from ..editing.walls import Walls
+from ..grid import Window
+from ..rasters.dem import Dem
+from ..work import Work
+from .edit import resampled
+
+_TILE_SIDE = 1024
+
+
+class Totals(NamedTuple):
+    cut: float
+    fill: float
+    topsoil: float
+    net: float
+    area: float  # that is disturbed
+    wall_length: float
+
+
+def totals_of(
+    dem: Dem, surface: Dem | None, edits: Edits, earthworks: Earthworks, work: Work
+) -> Totals:
+    empty = Plan.empty(dem.ground, 0, resampled(surface, dem) if surface else None, earthworks)
+    plan = revised(empty, edits, [], work)[0]
+
+    def disturbed(window: Window) -> float:
+        before, after = plan.before_and_after(window, work)
+        return float(
+            cell_areas(window, dem.ground).sum(where=np.abs(after - before) > 0, dtype=float)
+        )
+
+    area = sum(work.each(disturbed, plan.reached_windows(_TILE_SIDE)), 0.0)
+    return Totals(*volumes_of(plan, work), area, float(Walls.of(plan, work).length.sum()))

@@ -27,8 +27,9 @@ class MapLabels:
         self.shown: dict[tuple[str, bool, int, int], QGraphicsPixmapItem] = {}
         self._marks: dict[int, tuple[Edit, QgsRubberBand]] = {}
         self._connections = Connections()
-        self._connections.link(self._follow, captions.changed, edit_set.selection_changed)
-        self._connections.link(self._follow, canvas.extentsChanged, canvas.layersChanged)
+        self._connections.link(self._follow, captions, "changed")
+        self._connections.link(self._follow, edit_set, "selection_changed")
+        self._connections.link(self._follow, canvas, "extentsChanged", "layersChanged")
 
     def close(self) -> None:
         self._connections.undo()

@@ -60,7 +60,7 @@ class ButtonTool(QObject):
             with self.notices.reporting():
                 self._tool, self._previous = self.make_tool(), self.canvas.mapTool()
                 self.canvas.setMapTool(self._tool)
-                self.connections.link(self.stop, self._tool.deactivated)
+                self.connections.link(self.stop, self._tool, "deactivated")
             self.button.setChecked(self._tool is not None)
 
     def stop(self, *_: object) -> None:
@@ -107,9 +107,9 @@ class Drawing(ButtonTool):
         tool.digitizingCompleted.connect(lambda feature: self.drawn.emit(layer, feature.geometry()))
         # The tool silently stops finishing shapes while a raster is the canvas's current layer.
         self.connections.link(
-            lambda *_: self.canvas.setCurrentLayer(layer), iface.currentLayerChanged
+            lambda *_: self.canvas.setCurrentLayer(layer), iface, "currentLayerChanged"
         )
-        self.connections.link(self.stop, layer.editingStopped)
+        self.connections.link(self.stop, layer, "editingStopped")
         return tool
 
 

@@ -151,8 +151,9 @@ class ShownGround(QObject):
         self._summary = None
         self._connections.undo()
         for layer in filter(None, (self.dem, self.surface)):
-            signals = layer.crsChanged, layer.dataSourceChanged, layer.repaintRequested
-            self._connections.link(self._check_dem, *signals)
+            self._connections.link(
+                self._check_dem, layer, "crsChanged", "dataSourceChanged", "repaintRequested"
+            )
         self.changed.emit()
 
     def start(self) -> Session:

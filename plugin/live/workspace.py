@@ -52,10 +52,10 @@ class Workspace(QObject):
         self._crash_copy.failed.connect(self.notices.warning)
         self._connections = Connections()
         link = self._connections.link
-        link(lambda *_: self.restore(), self.project.readProject)
-        link(self._forget_project, self.project.aboutToBeCleared)
-        link(self._forget_layers, self.project.layersWillBeRemoved)
-        link(lambda _: self._save_edits(), self.project.writeProject)
+        link(lambda *_: self.restore(), self.project, "readProject")
+        link(self._forget_project, self.project, "aboutToBeCleared")
+        link(self._forget_layers, self.project, "layersWillBeRemoved")
+        link(lambda _: self._save_edits(), self.project, "writeProject")
 
     def use_edits(self, layers: list[QgsVectorLayer]) -> None:
         """Switches to the design that has these layers, or makes one of them."""

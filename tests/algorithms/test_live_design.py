@@ -8,7 +8,9 @@ import shapely
 from qgis.core import Qgis, QgsGeometry, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtTest import QSignalSpy
+from qgis.PyQt.QtWidgets import QMenu
 from support.files import edit, placed, read_dem
+from terrain_smith.plugin.live.connections import Connections
 from terrain_smith.plugin.live.design.clipboard import copies_of, paste
 from terrain_smith.plugin.live.design.drafting import Drafting
 from terrain_smith.plugin.live.design.edit_layers import new_edit_layer
@@ -143,3 +145,15 @@ def test_settings_of_format_1_become_one_design_for_each_file(edit_set, snapshot
         )
     assert (edit_set.layers[1].name(), other.name()) == ("Design 1: lines", "Design 2: lines")
     assert json.loads(project.readEntry("TerrainSmith", "workspace")[0])["version"] == 2
+
+
+def test_undoing_our_connections_leaves_other_slots_alone():
+    menu, sender, connections, calls = QMenu(), QObject(), Connections(), []
+    actions = [menu.addAction("", lambda: calls.append("menu")) for _ in range(5)]
+    for _ in range(200):
+        connections.link(lambda: calls.append("ours"), sender, "objectNameChanged")
+        connections.undo()
+    sender.setObjectName("changed")
+    for action in actions:
+        action.trigger()
+    assert calls == ["menu"] * 5

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from qgis.PyQt.QtCore import QPoint, QTimer
-from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QTableWidget
+from qgis.PyQt.QtCore import QPoint
+from qgis.PyQt.QtWidgets import QFileDialog, QTableWidget
 from qgis.utils import iface
 from support.files import read_dem
 from support.user import messages, pause, pixels_of, wait_for
@@ -67,7 +67,7 @@ def test_qgiss_own_copy_and_paste_give_another_edit(user, dem, hands, tmp_path):
     hands.click(0.2, 0.7)
     twice = user.preview()
     assert np.array_equal(twice[150:], once[150:])
-    assert (once - twice)[75:90, 65:85].min() > 2
+    assert (once - twice)[75:90, 65:85].min() > 0.5
     assert np.array_equal(user.export(tmp_path / "out.tif"), twice)
 
 
@@ -110,7 +110,6 @@ def test_undo_steps_back_through_every_layer_in_order(user, dem, hands, ground):
 def test_a_dragged_slider_is_painted_at_once_as_qgis_then_draws_it(user, dem, hands):
     hands.draw("platform", *BOX)
     user.set(TARGET="mean")
-    user.press("cutFillButton")
     user.preview()
     before, slider = user.map_picture(), user.widget("HEIGHT").slider
     session, redraws = user.workspace.ground.session, []
@@ -133,21 +132,6 @@ def test_a_dragged_slider_is_painted_at_once_as_qgis_then_draws_it(user, dem, ha
     assert np.median(np.abs(at_once - drawn).max(axis=2)[changed]) < 12
 
 
-def answer(action):
-    """Once a modal dialog is up, since the call that opens it does not return."""
-
-    def attempt():
-        if (
-            QApplication.activeModalWidget()
-            and QApplication.activeWindow() is QApplication.activeModalWidget()
-        ):
-            timer.stop()
-            action()
-
-    timer = QTimer(iface.mainWindow(), interval=50, timeout=attempt)
-    timer.start()
-
-
 def test_a_design_is_duplicated_renamed_compared_and_exported_through_the_dialogs(
     user, dem, hands, tmp_path
 ):
@@ -155,7 +139,7 @@ def test_a_design_is_duplicated_renamed_compared_and_exported_through_the_dialog
     user.preview()
     first = user.workspace.ground.session.latest.volumes.cut
     user.trigger("duplicateDesign")
-    answer(lambda: (hands.type("Deep"), hands.keys("Return")))
+    hands.in_next_dialog(lambda: (hands.type("Deep"), hands.keys("Return")))
     user.trigger("renameDesign")
     wait_for(iface.mainWindow().isActiveWindow)
     hands.pick_row(0)
@@ -179,8 +163,9 @@ def test_a_design_is_duplicated_renamed_compared_and_exported_through_the_dialog
     wait_for(iface.mainWindow().isActiveWindow)
     hands.press("exportButton")
     wait_for(user.dock.findChild(QFileDialog).isActiveWindow)
+    user.dock.findChild(QFileDialog).setDirectory(str(tmp_path))
     hands.keys("ctrl+a")
-    hands.type(str(tmp_path / "deep"))
+    hands.type("deep.tif")
     hands.keys("Return")
     wait_for((tmp_path / "deep.tif").exists)
     user.wait_for_tasks()

@@ -2,6 +2,7 @@
 
 import subprocess
 
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface
 
@@ -62,3 +63,14 @@ class Hands:
 
     def type(self, text):
         self.do("type", "--", text)
+
+    def in_next_dialog(self, action):
+        """For a modal one, since the call that opens it does not return."""
+
+        def attempt():
+            if (dialog := QApplication.activeModalWidget()) and dialog.isActiveWindow():
+                self._waiting.stop()
+                action()
+
+        self._waiting = QTimer(interval=50, timeout=attempt)
+        self._waiting.start()

@@ -40,9 +40,9 @@ class Draping(QObject):
         self._connections.undo()
         link = self._connections.link
         for layer in self._edit_set.layers:
-            link(partial(self._note, layer), layer.geometryChanged, layer.featureAdded)
-            link(partial(self._finish_step, layer), layer.editCommandEnded)
-            link(partial(self._abandon_step, layer), layer.editCommandDestroyed)
+            link(partial(self._note, layer), layer, "geometryChanged", "featureAdded")
+            link(partial(self._finish_step, layer), layer, "editCommandEnded")
+            link(partial(self._abandon_step, layer), layer, "editCommandDestroyed")
 
     def _note(self, layer: QgsVectorLayer, feature_id: int, new: QgsGeometry | None = None) -> None:
         if not (layer.isEditCommandActive() and may_change(layer)):

@@ -146,9 +146,9 @@ class EditSet(QObject):
                     if value is not None or field_index(layer.fields(), field) >= 0
                 }
                 feature = QgsVectorLayerUtils.createFeature(layer, geometry, attributes)
-                link = layer.featureAdded.connect(partial(note, layer))
+                layer.featureAdded.connect(noting := partial(note, layer))
                 is_added = layer.addFeature(feature)
-                layer.featureAdded.disconnect(link)
+                layer.featureAdded.disconnect(noting)
                 _check(is_added, layer)
         self.select(added)
 
@@ -264,13 +264,13 @@ class EditSet(QObject):
             self.changed.emit({key: e for key, e in self.edits.items() if e.layer is layer})
 
         link = self._connections.link
-        link(touch_one, layer.featureAdded, layer.featureDeleted)
-        link(touch_one, layer.geometryChanged, layer.attributeValueChanged)
-        link(touch_all, layer.afterCommitChanges, layer.afterRollBack, layer.updatedFields)
-        link(touch_all, layer.dataChanged, layer.dataSourceChanged, layer.subsetStringChanged)
-        link(self.saved, layer.afterCommitChanges)
-        link(place_anew, layer.crsChanged)
-        link(lambda *_: self.selection_changed.emit(), layer.selectionChanged)
+        link(touch_one, layer, "featureAdded", "featureDeleted")
+        link(touch_one, layer, "geometryChanged", "attributeValueChanged")
+        link(touch_all, layer, "afterCommitChanges", "afterRollBack", "updatedFields")
+        link(touch_all, layer, "dataChanged", "dataSourceChanged", "subsetStringChanged")
+        link(self.saved, layer, "afterCommitChanges")
+        link(place_anew, layer, "crsChanged")
+        link(lambda *_: self.selection_changed.emit(), layer, "selectionChanged")
 
 
 def _check(succeeded: bool, layer: QgsVectorLayer) -> None:

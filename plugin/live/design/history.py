@@ -46,9 +46,9 @@ class History(QObject):
                 iface.mainWindow().findChild(QAction, n) for n in ("mActionUndo", "mActionRedo")
             ]
             for action, direction in zip(self._actions, (-1, 1), strict=True):
-                self._to_actions.link(partial(self._take_over, direction), action.triggered)
-                self._to_actions.link(self._next_turn.start, action.changed)
-            self._to_actions.link(lambda _: self._next_turn.start(), iface.currentLayerChanged)
+                self._to_actions.link(partial(self._take_over, direction), action, "triggered")
+                self._to_actions.link(self._next_turn.start, action, "changed")
+            self._to_actions.link(lambda _: self._next_turn.start(), iface, "currentLayerChanged")
 
     def close(self) -> None:
         self._to_actions.undo()
@@ -78,7 +78,7 @@ class History(QObject):
             self._places[layer] = layer.undoStack().index()
             if layer not in known:
                 self._steps = Steps(self._steps.done + ((layer,),) * self._places[layer])
-            self._to_layers.link(partial(self._note, layer), layer.undoStack().indexChanged)
+            self._to_layers.link(partial(self._note, layer), layer.undoStack(), "indexChanged")
 
     def _note(self, layer: QgsVectorLayer, place: int) -> None:
         before, self._places[layer] = self._places[layer], place

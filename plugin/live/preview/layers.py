@@ -42,7 +42,7 @@ class PreviewLayers:
         self._going: set[str] = set()
         self._range, self._bands, self._interval = (0.0, 0.0), list[float](), 0.0
         self._connections = Connections()
-        self._connections.link(self._blank_out, self._project.writeMapLayer)
+        self._connections.link(self._blank_out, self._project, "writeMapLayer")
 
     @property
     def heights(self) -> QgsRasterLayer | None:

@@ -25,8 +25,8 @@ class Redrawing(QObject):
         self._is_behind = self._is_last_repaint = False
         self._settle = QTimer(self, singleShot=True, interval=_SETTLING_TIME, timeout=self._settled)
         self._connections = Connections()
-        self._connections.link(self._follow_map, canvas.mapCanvasRefreshed)
-        self._connections.link(self._leave_view, canvas.extentsChanged, canvas.layersChanged)
+        self._connections.link(self._follow_map, canvas, "mapCanvasRefreshed")
+        self._connections.link(self._leave_view, canvas, "extentsChanged", "layersChanged")
 
     def show(self, picture: Picture) -> None:
         self._is_last_repaint = False

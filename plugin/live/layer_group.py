@@ -32,11 +32,7 @@ def add_to_group(layer: QgsMapLayer, dem: QgsMapLayer | None) -> None:
     node.setExpanded(False)
     if old is not None:
         node.setItemVisibilityChecked(old.itemVisibilityChecked())
-        # Otherwise QGIS would later look for layers to remove, and call the project changed.
-        bridge = project.layerTreeRegistryBridge()
-        bridge.setEnabled(False)
         old.parent().removeChildNode(old)
-        bridge.setEnabled(True)
 
 
 def drop_if_empty() -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from qgis.core import Qgis, QgsProject, QgsVectorLayer
+from qgis.core import Qgis, QgsProject, QgsProjectDirtyBlocker, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.loading import path_of
@@ -100,9 +101,8 @@ class Workspace(QObject):
                     tr("This project’s Terrain Smith settings are damaged. Choose the edits again.")
                 )
             self.ground.follow_settings()
-            if our_group() is None:  # as in a project of format 1
-                for layer in own_layers():
-                    add_to_group(layer, self.ground.dem)
+            if our_group() is None and own_layers():  # as in a project of format 1
+                self._gather_own_layers()
             self.edit_set.use(layers_of(self.designs.current))
             self.designs.changed.emit()
             self._show_design()
@@ -112,6 +112,13 @@ class Workspace(QObject):
         self._connections.undo()
         self.history.close()
         self._forget_project()
+
+    def _gather_own_layers(self) -> None:
+        for layer in own_layers():
+            add_to_group(layer, self.ground.dem)
+        # QGIS would call the project changed when it next looks at its layer tree.
+        blockers = [QgsProjectDirtyBlocker(self.project)]
+        QTimer.singleShot(0, lambda: sip.delete(blockers.pop()))
 
     def _show_design(self) -> None:
         if self.edit_set.layers and self.ground.dem is not None:

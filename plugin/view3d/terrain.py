@@ -93,7 +93,7 @@ class SceneTerrain:
         source = provider = self._heights.dataProvider()
         if self.is_reprojected:
             source = QgsRasterProjector()
-            source.setCrs(provider.crs(), self.crs, provider.transformContext())
+            source.setCrs(provider.crs(), self.crs, QgsProject.instance().transformContext())
             source.setInput(provider)
         return heights_of(source.block(1, box, samples, samples))
 

@@ -37,7 +37,7 @@ def heed_cancel() -> None:
 def keep_memory_between_tiles() -> None:
     """glibc hands freed memory back, to be faulted in again, until it has freed a block this large.
 
-    That would cost a tenth of a job's time.
+    That would cost a tenth of a large job's time, and half of a small one's.
     """
     np.empty(30 << 20, np.uint8)
 
@@ -71,6 +71,7 @@ class Work:
             self.check()
             return self._heeding(compute, item)
 
+        keep_memory_between_tiles()
         is_parallel = self.threads > 1 and len(items) > 1
         results = self._on_threads(checked, items) if is_parallel else map(checked, items)
         for done, result in enumerate(results, 1):
@@ -91,6 +92,7 @@ class Work:
             except BaseException as error:
                 outcome.set_exception(error)
 
+        keep_memory_between_tiles()
         threading.Thread(target=run, daemon=True).start()
         is_done = False
         while not is_done:
@@ -110,7 +112,6 @@ class Work:
     def _on_threads(
         self, compute: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
-        keep_memory_between_tiles()
         pool = ThreadPoolExecutor(self.threads)
         pending: deque[Future[Result]] = deque()
         try:

@@ -10,6 +10,7 @@ from qgis.core import (
     Qgis,
     QgsBasicNumericFormat,
     QgsColorRampShader,
+    QgsCubicRasterResampler,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsHillshadeRenderer,
@@ -167,6 +168,10 @@ def darken_slopes(layer: QgsRasterLayer, band: int, z_factor: float) -> None:
     shade(layer, band, z_factor)
     layer.renderer().setAltitude(0)  # QGIS counts it from the zenith, whatever its dialog says
     layer.setOpacity(0.6)
+    # A hillshade halves the slope on its picture's border. This stage asks for a larger picture.
+    layer.setResamplingStage(Qgis.RasterResamplingStage.ResampleFilter)
+    layer.resampleFilter().setZoomedInResampler(QgsCubicRasterResampler())
+    layer.resampleFilter().setZoomedOutResampler(QgsCubicRasterResampler())
 
 
 def open_unstyled(source: str, name: str, provider: str = "gdal") -> QgsRasterLayer:

@@ -197,6 +197,9 @@ def test_a_project_of_format_1_opens_whole(user, tmp_path):
     np.testing.assert_allclose(user.preview(), expected, rtol=0, atol=1e-3)
     assert not messages()
     assert not user.project.isDirty()
+    group = user.project.layerTreeRoot().findGroup("Terrain Smith")
+    assert {*user.workspace.designs.current.layers} <= {*group.findLayerIds()}
+    assert user.widget("designComboBox").currentText() == "Design 1"
     user.draw_box(0.9, 0.9, 0.98, 0.98)
     user.project.write()
     user.start_afresh()

@@ -21,6 +21,7 @@ NO_HEIGHT = 2.0**-100  # all along a rim that has no ground under it
 _STRAIGHT = 1e-7  # the most that heights or positions bend at a vertex that can be left out
 _HAIR = 1e-6  # in cells
 _SPACING = 0.9973  # in cells; no round length is a whole number of these, give or take a hair
+_ROAD_SPACING = 2.5  # in metres: half the shortest vertical curve
 _ROUND_SEGMENTS = 32
 _LEAST_SURROUNDINGS, _MOST_SURROUNDINGS = 4096, 1_000_000  # in cells
 
@@ -33,7 +34,12 @@ def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
     outlines[is_plane] = edits.footprints[is_plane].polygons(ground.scale)
     rest = ~is_plane[edit_of_piece]
     outlines[~is_plane] = outlines_of(pieces.footprints[rest], edit_of_piece[rest], ground.scale)
-    outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window)
+    is_road = edits.placed.whose_target(lambda target: target.is_road)
+    road_spacing = (
+        _ROAD_SPACING * ground.z_factor / ground.metres_high / edits.placed.metric.long_side
+    )
+    spacing = np.maximum(is_road * road_spacing, 1)[~is_plane]
+    outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window, spacing)
 
     paths = Paths.of(outlines)
     x, y, edit = paths.vertices[:, 0], paths.vertices[:, 1], paths.shape
@@ -98,15 +104,15 @@ def _outline(pieces: Footprints, scale: GroundScale) -> Any:
     return shapely.simplify(union, 10 * _HAIR, preserve_topology=False)
 
 
-def _densified(outlines: Objects, grid: Window) -> Objects:
-    """With a vertex at every cell, and without what lies very far beyond the grid."""
+def _densified(outlines: Objects, grid: Window, cells: Floats | float = 1) -> Objects:
+    """With a vertex at every so many cells, and without what lies very far beyond the grid."""
     around = grid.padded(int(np.clip(max(grid.shape), _LEAST_SURROUNDINGS, _MOST_SURROUNDINGS)))
     is_area = shapely.get_dimensions(outlines) == 2
     outlines[is_area] = shapely.boundary(outlines[is_area])
     is_vast = ~shapely.covers(shapely.box(*around), shapely.envelope(outlines))
     outlines[is_vast] = shapely.clip_by_rect(outlines[is_vast], *around)
     outlines[shapely.is_empty(outlines)] = shapely.Point(around[:2])  # every edit needs an edge
-    return shapely.segmentize(outlines, _SPACING)
+    return shapely.segmentize(outlines, _SPACING * cells)
 
 
 def _bridge_gaps(heights: Floats, shape: Ints) -> None:

@@ -122,6 +122,7 @@ def note(lines: int = 0) -> QLabel:
     label = (_SteadyLabel if lines else QLabel)(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
     label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     if lines:
+        label.setStyleSheet("padding: 0")  # which some themes add
         label.setFixedHeight(lines * label.fontMetrics().lineSpacing() + 2)
         label.setAlignment(Qt.AlignmentFlag.AlignTop)
         label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)

@@ -96,16 +96,23 @@ class EditForm(QWidget):
         self._more.button.setObjectName("moreButton")
         self._more.button.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._rows, self._head = Rows(self), row(self._title, self._more.button)
+        self._head.layout().setStretch(0, 1)
         self._rows.add(self._head, line=0)
         self._rows.add(self._hint, line=_MAIN_ROWS + 1)
-        self._rows.add(QWidget(), line=_MAIN_ROWS + 2, stretch=1)
-        tallest = max(
-            each.sizeHint().height() for each in (self._targets, self._amounts[HEIGHT], self._head)
+        self.layout().setRowStretch(_MAIN_ROWS + 2, 1)
+        self.ensurePolished()
+        tallest = max(each.sizeHint().height() for each in (self._targets, self._amounts[HEIGHT]))
+        self.setFixedHeight(
+            self._head.sizeHint().height()
+            + _MAIN_ROWS * (tallest + self.layout().verticalSpacing())
         )
-        self.setFixedHeight((_MAIN_ROWS + 1) * (tallest + self.layout().verticalSpacing()))
         edit_set.selection_changed.connect(self._refresh)
         edit_set.changed.connect(lambda _: self._refresh())
         self._refresh()
+
+    def put_beside_title(self, buttons: list[QWidget]) -> None:
+        for place, button in enumerate(buttons, 1):
+            self._head.layout().insertWidget(place, button)
 
     def expect(self, thing: Thing | None) -> None:
         """What is about to be drawn, if anything."""

@@ -110,7 +110,7 @@ class EditList(QTreeView):
         return self.minimumSizeHint()
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(100, 4 * self.fontMetrics().lineSpacing())
+        return QSize(100, 3 * self.fontMetrics().lineSpacing())
 
     def offer(self, text: str, keys: Any, action: Callable[[], object]) -> None:
         """In the context menu, and from the keyboard while the list has that."""

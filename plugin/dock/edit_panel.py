@@ -9,7 +9,7 @@ from html import escape
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QKeySequence
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from ...processing_algorithms.engine.translation import tr
 from ..live.design.clipboard import Copy, copies_of, paste
@@ -17,7 +17,7 @@ from ..live.design.edit_set import EditSet
 from ..live.ground import ShownGround
 from ..live.notices import Notices
 from .captions import Captions
-from .controls import Rows, note, row, tool_button
+from .controls import Rows, note, tool_button
 from .edit_form import EditForm
 from .edit_list import EditList
 from .figures import figures_text
@@ -61,17 +61,11 @@ class EditPanel(QWidget):
             tool_button("mActionArrowDown", tr("Apply later"), partial(self._move, 1)),
             tool_button("mActionDeleteSelected", tr("Delete the selected edits"), self._delete),
         ]
-        buttons = QWidget()
-        column = QVBoxLayout(buttons)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        for button in self._list_buttons:
-            column.addWidget(button)
-        column.addStretch()
+        self.form.put_beside_title(self._list_buttons)
 
         rows = Rows(self, margin=2)
         rows.add(self._things)
-        rows.add(row(edits, buttons), stretch=2)
+        rows.add(edits, stretch=2)
         rows.add(self.form)
         rows.add(self._figures, stretch=1)
         self._captions.changed.connect(self._show_selected)
@@ -104,7 +98,7 @@ class EditPanel(QWidget):
     def _show_selected(self) -> None:
         keys, session = self._edit_set.selected(), self._ground.session
         for button in self._list_buttons:
-            button.setEnabled(bool(keys))
+            button.setVisible(bool(keys))
         lines, section = [], None
         if session is not None and len(keys) == 1:
             lines, section = [*filter(None, [session.problems.get(keys[0])])], session.long_section

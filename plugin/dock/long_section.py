@@ -26,7 +26,7 @@ class LongSectionInset(QWidget):
     """The mouse passes through it. It covers the map, since a panel would move that."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
-        super().__init__(canvas, objectName="longSection", autoFillBackground=True)
+        super().__init__(canvas, objectName="longSection")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.section: LongSection | None = None
         canvas.installEventFilter(self)
@@ -65,7 +65,7 @@ class LongSectionInset(QWidget):
         columns = section.chainage.tolist(), section.before.tolist(), section.after.tolist()
         heights = [z for z in (*columns[1], *columns[2]) if not math.isnan(z)]
         low, high, length = min(heights), max(heights), columns[0][-1]
-        line, ink = self.fontMetrics().height(), self.palette().windowText().color()
+        line, ink = self.fontMetrics().height(), QColor("#212529")
         ends = [f"{self._sign * z:.1f} {self._symbols[1]}" for z in (high, low)]
         left = max(map(self.fontMetrics().horizontalAdvance, ends)) + 2 * _MARGIN
         plot = QRectF(self.rect()).adjusted(left, 1.5 * line, -_MARGIN, -1.5 * line)
@@ -77,6 +77,7 @@ class LongSectionInset(QWidget):
             )
 
         painter, faint = QPainter(self), QColor(ink.red(), ink.green(), ink.blue(), 70)
+        painter.fillRect(self.rect(), Qt.GlobalColor.white)  # like the map's labels, in any theme
         painter.setPen(faint)
         painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
         stations = [

@@ -20,7 +20,7 @@ class SiteTotals(QWidget):
         super().__init__()
         self._designs, self._ground, self._text = designs, ground, note(2)
         self._text.setObjectName("volumesLabel")
-        self._text.setStyleSheet("font-weight: bold")
+        self._text.setStyleSheet("font-weight: bold; padding: 0")
         self._topsoil = Amount(TOPSOIL, 0, 1)
         self._controls: dict[Setting, Amount | Choice] = {
             TOPSOIL: self._topsoil,
@@ -29,7 +29,7 @@ class SiteTotals(QWidget):
         }
         fold = Fold(
             tool_button(
-                "mActionSum", tr("Topsoil, the fill factor and the balance"), text=tr("Site…")
+                "mActionOptions", tr("Topsoil, the fill factor and the balance"), text=tr("Site…")
             )
         )
         fold.button.setObjectName("siteButton")

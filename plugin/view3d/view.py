@@ -108,7 +108,7 @@ class View(QObject):
         target = QgsVector3D(
             middle.x(), middle.y(), (0.65 * low + 0.35 * high) * z_scale - 0.04 * size
         )
-        self.canvas.cameraController().setLookingAtMapPoint(target, 1.24 * size, 62, -20)
+        self.canvas.cameraController().setLookingAtMapPoint(target, 1.1 * size, 62, -20)
 
     def set_look(self, look: Mapping[str, Any]) -> None:
         self._look = dict(look)

@@ -152,13 +152,14 @@ def site():
     user.draw(
         (0.02, 0.02), (0.98, 0.02), (0.765, 0.3), (0.765, 0.98), (0.02, 0.98), button="keepButton"
     )
-    user.draw((0.1, 0.6), (0.3, 0.7), (0.5, 0.66), button="channelButton")
     user.draw(
         (0.05, 0.05), (0.6, 0.12), (0.62, 0.17), (0.15, 0.22), (0.31, 0.32), button="roadButton"
     )
+    user.draw((0.55, 0.9), (0.3, 0.85), (0.28, 0.9), (0.1, 0.87), button="roadButton")
     user.draw((0.5, 0.7), (0.65, 0.7), (0.66, 0.8), (0.52, 0.82), button="pondButton")
     sliding("A pond’s depth", "HEIGHT", 2)
-    moving_a_vertex("A vertex of a 1.2 km road", 0.15, 0.22)
+    moving_a_vertex("A vertex of a 450 m road", 0.3, 0.85)
+    moving_a_vertex("A vertex of a 1.1 km road", 0.15, 0.22)
     moving_a_vertex("A vertex of one of 16 terraces", 0.42, 0.36)
     user.set(TOPSOIL=0.3, BALANCE="site")
     user.workspace.edit_set.select(user.workspace.edit_set.sequence()[-1:])

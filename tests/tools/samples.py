@@ -59,7 +59,7 @@ def write_site():
     width, height = 480, 360
     given = {"EXTENT": extent(width, height), "PIXEL_SIZE": 1, "MIN_HEIGHT": -1, "MAX_HEIGHT": 1}
     bumps = read_dem(
-        run("fractaldem", **given, METHOD="fourier", HURST=0.93, SEED=7, OUTPUT="TEMPORARY_OUTPUT")[
+        run("fractaldem", **given, METHOD="fourier", HURST=0.86, SEED=7, OUTPUT="TEMPORARY_OUTPUT")[
             "OUTPUT"
         ]
     )

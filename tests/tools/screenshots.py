@@ -7,22 +7,33 @@ import numpy as np
 import qgis._3d  # noqa: F401
 from qgis.core import QgsFillSymbol, QgsVector3D, QgsVectorLayer, QgsVectorLayerUtils
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QPainter
 from qgis.PyQt.QtWidgets import QAction, QDockWidget
 from qgis.utils import iface
 from support.files import EAST, NORTH, extent, run
 from support.shapes import shore
-from support.user import RIGHT, User, pause
+from support.user import User, pause
 from terrain_smith.plugin.view3d.canvas import view_window
 
 images, scratch = map(Path, sys.argv[1:])
 user = User(patience=240)
 
 
-def shoot(name):
+def select(name):
+    edit_set = user.workspace.edit_set
+    edit_set.select(key for key, own in edit_set.names().items() if own == name)
+
+
+def shoot(name, dialog=None):
     user.preview()
     iface.messageBar().clearWidgets()
     user.map_picture()
-    iface.mainWindow().grab().save(str(images / f"{name}.jpg"), quality=86)
+    picture = iface.mainWindow().grab()
+    if dialog is not None:
+        painter = QPainter(picture)
+        painter.drawPixmap(250, iface.mainWindow().height() - dialog.height() - 50, dialog)
+        painter.end()
+    picture.save(str(images / f"{name}.jpg"), quality=86)
 
 
 def shoot_3d(name, size, target=None, *pose):
@@ -53,26 +64,27 @@ def tutorial():
     user.dock.findChild(QAction, "openSampleAction").trigger()
     docks = [user.dock.parent(), iface.mainWindow().findChild(QDockWidget, "Layers")]
     iface.mainWindow().resizeDocks(docks, [340, 230], Qt.Orientation.Horizontal)
+    user.preview()
     user.map_picture()
     iface.zoomFull()
-    user.draw((0.2, 0.59), (0.4, 0.66), (0.35, 0.79), (0.16, 0.72))
-    shoot("first-edit")
-    user.set(TARGET="balance", TRANSITION="slope")
-    road = (0.52, 0.06), (0.5, 0.2), (0.42, 0.3), (0.33, 0.38), (0.29, 0.5), (0.28, 0.66)
-    user.draw(*road, button="lineButton")
-    user.set(TARGET="interpolate", FOOTPRINT_WIDTH=12)
-    user.draw(*blob(0.72, 0.32, 0.11, 0.09))
-    user.set(TARGET="rim_min", HEIGHT=-2, TRANSITION="smooth", WIDTH=60)
+    select("Access road")
     shoot("dock")
+    user.trigger("duplicateDesign")
+    user.draw((0.14, 0.76), (0.3, 0.78), (0.29, 0.87), (0.13, 0.85), button="platformButton")
+    user.draw((0.4, 0.695), (0.36, 0.8), (0.28, 0.82), button="roadButton")
+    user.press("roadButton")
     user.press("cutFillButton")
-    user.press("sectionButton")
-    for point, *button in (((0.08, 0.62),), ((0.5, 0.76),), ((0.5, 0.76), RIGHT)):
-        user.click_map(*point, *button)
-    pause(1)
-    iface.zoomFull()
-    shoot("section")
-    user.dock.results.section.close()
-    user.set(EXAGGERATION=1.5)
+    select("Platform 1")
+    user.preview()
+    user.trigger("compareDesigns")
+    pause(2)
+    table = user.widget("comparison").grab()
+    user.widget("comparison").close()
+    shoot("alternative", table)
+    user.press("cutFillButton")
+    user.widget("designComboBox").setCurrentIndex(0)
+    user.preview()
+    user.set(EXAGGERATION=1.3)
     shoot_3d("tutorial-3d", (1100, 620))
 
 
@@ -93,7 +105,9 @@ def showpiece():
     along = np.linspace(0, 1, 50)
     road = 0.5 - 0.08 * along + 0.035 * np.sin(3 * np.pi * along), 0.12 + 0.365 * along
     user.draw(*zip(*road, strict=True), button="lineButton")
-    user.set(TARGET="interpolate", FOOTPRINT_WIDTH=14)
+    user.set(
+        TARGET="interpolate", FOOTPRINT_WIDTH=14, TRANSITION="slope", CUT_SLOPE=1, FILL_SLOPE=1.5
+    )
     user.preview()
 
     areas, roads = (
@@ -107,6 +121,9 @@ def showpiece():
     }
     for node in user.project.layerTreeRoot().findLayers():
         node.setItemVisibilityChecked(node.layer() in shown)
+    root = user.project.layerTreeRoot()
+    root.setHasCustomLayerOrder(True)
+    root.setCustomLayerOrder(sorted(shown, key=lambda layer: layer.providerType() != "memory"))
     pause(0.3)
     user.set(TEXTURE="map", FOG=40, SUN_DIRECTION=243, SUN_HEIGHT=30, SCREEN_ERROR=1.4)
     user.widget("SHADOWS").setChecked(True)

@@ -41,7 +41,7 @@ def style_edits(layer: QgsVectorLayer, dem: DemSummary) -> None:
     else:
         radius = f"max(coalesce(ts_size, 0), {dem.cell * 2**0.5!r}) / 2"
         symbol = (
-            QgsLineSymbol.createSimple({"color": _INK, "width": "0.2", "line_style": "dash dot"})
+            QgsLineSymbol.createSimple({"color": _INK, "width": "0.3"})
             if shape == Qgis.GeometryType.Line
             else QgsMarkerSymbol.createSimple({"color": _INK, "size": "1.4", "outline_style": "no"})
         )

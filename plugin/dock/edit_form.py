@@ -107,6 +107,7 @@ class EditForm(QWidget):
             + _MAIN_ROWS * (tallest + self.layout().verticalSpacing())
         )
         edit_set.selection_changed.connect(self._refresh)
+        edit_set.changed.connect(lambda changes: self.drafting.follow(changes))
         edit_set.changed.connect(lambda _: self._refresh())
         self._refresh()
 
@@ -220,7 +221,7 @@ class EditForm(QWidget):
                 change, drafting.shown_values(edit), edit.dimension, level
             )
             changes[key] = {setting.field_name: value for setting, value in values.items()}
-            drafting.learn(thing_of(edit), change)
+            drafting.learn(key, thing_of(edit), change)
         if not changes and (thing := self._next):
             old = drafting.next_values(thing)
             drafting.choose(

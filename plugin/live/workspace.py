@@ -121,6 +121,10 @@ class Workspace(QObject):
         QTimer.singleShot(0, lambda: sip.delete(blockers.pop()))
 
     def _show_design(self) -> None:
+        active, shown = self.iface.activeLayer(), self.edit_set.layers
+        is_in_a_design = active and any(active.id() in each.layers for each in self.designs.all)
+        if is_in_a_design and active not in shown:  # undo would change it unseen
+            self.iface.setActiveLayer(shown[0] if shown else self.ground.dem)
         if self.edit_set.layers and self.ground.dem is not None:
             self.ground.start()
 

@@ -93,3 +93,23 @@ def test_a_road_crosses_nodata_and_runs_off_the_dem():
     ground[:, 80:100] = np.nan
     road = edited(ground, [shapely.LineString([(-300, 60.5), (900, 60.5)])], **ROAD)[59]
     assert np.abs(np.diff(road)).max() <= 0.1001
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [[(20, 30), (100, 100)]] * 2,
+        [[(20, 100), (100, 100), (180, 40)], [(20, 100), (100, 100), (180, 160)]],
+        [[(20, 100), (150, 100), (60, 100)]],
+    ],
+)
+def test_curves_leave_lines_that_lie_on_each_other_whole(lines):
+    given = np.zeros((200, 200), np.float32), [*map(shapely.LineString, lines)]
+    built = [edited(*given, height=1, footprint_width=6, curve_radius=r) > 0.99 for r in (0, 10)]
+    np.testing.assert_array_equal(*built)
+
+
+def test_a_switchback_s_curve_stays_within_three_radii_of_its_corner():
+    line = shapely.LineString([(20, 100), (150, 100), (20, 115)])
+    heights = edited(np.zeros((200, 200)), [line], height=1, footprint_width=4, curve_radius=10)
+    assert np.flatnonzero((heights == 1).any(axis=0)).max() == pytest.approx(121, abs=2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from ....processing_algorithms.engine.editing import settings as s
@@ -29,17 +30,27 @@ class Drafting:
     def __init__(self) -> None:
         self.sizes = Sizes()
         self._chosen: dict[Thing, Values] = defaultdict(dict)
+        self._examples: dict[tuple[Thing, Setting], int] = {}  # the edit that set each habit
 
     def forget(self) -> None:
         self._chosen.clear()
+        self._examples.clear()
 
     def choose(self, thing: Thing, values: Values) -> None:
         """For the next such thing."""
         self._chosen[thing] |= values
+        for setting in values:
+            self._examples.pop((thing, setting), None)
 
-    def learn(self, thing: Thing, values: Values) -> None:
+    def learn(self, key: int, thing: Thing, values: Values) -> None:
         """From a change to one that exists."""
-        self.choose(thing, {k: v for k, v in values.items() if k in _HABITS and v is not None})
+        self._examples |= {(thing, setting): key for setting in values if setting in _HABITS}
+
+    def follow(self, changes: Mapping[int, Edit | None]) -> None:
+        """A habit is as its example now is, so an undone change leaves none."""
+        for (thing, setting), key in self._examples.items():
+            if (edit := changes.get(key)) and (value := edit.value(setting)) is not None:
+                self._chosen[thing][setting] = value
 
     def has_chosen(self, thing: Thing, setting: Setting) -> bool:
         return setting in self._chosen[thing]

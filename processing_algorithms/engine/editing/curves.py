@@ -18,6 +18,7 @@ _STRAIGHT = 1e-6  # in radians, and as a change of grade
 _SAGITTA = 0.005  # in metres: the most that a chord lies from its arc
 _SAME_HEIGHT = 0.01  # in metres
 _GROWING_ROUNDS = 4
+_MOST_CUT_BACK = 3  # in radii, from a corner to its arc
 
 
 def with_curves(edits: Edits, lines: Objects, ground: Ground) -> Objects:
@@ -78,7 +79,10 @@ def _rounded(
     turn[0] *= is_ring
     corner = np.flatnonzero(np.abs(turn) > _STRAIGHT)
     at, whole = chainage[corner], chainage[-1]
-    tangent = _tangents(edges[0, RADIUS] * np.tan(np.abs(turn[corner]) / 2), at, whole, is_ring)
+    # A switchback gets a tighter arc, or most of it would be cut off. A dead end gets none.
+    angle = np.abs(turn[corner])
+    wanted = np.minimum(np.tan(angle / 2), _MOST_CUT_BACK / np.tan(angle / 4))
+    tangent = _tangents(edges[0, RADIUS] * wanted * (angle < np.pi - _STRAIGHT), at, whole, is_ring)
 
     stations, places = [chainage[[0, -1]]], [vertices[[0, -1], :2]]
     if is_ring:  # its first corner is also its last

@@ -10,6 +10,8 @@ from ..arrays import Bools, Floats, Ints, ranges, run_starts
 from .applying import Grading
 from .geometry import patches
 
+_TELLING = 1.01  # times as steep as was asked
+
 
 class Outcomes:
     """For each row of a plan. It is cheap enough to watch every run."""
@@ -43,6 +45,8 @@ class Outcomes:
             np.maximum.at(
                 banks, patches.edit_of(slopes.keys), (slopes.steepened * is_outside).max(axis=1)
             )
+            profiles = grading.edits.profiles
+            banks[banks * np.maximum(profiles.cut_run, profiles.fill_run) < _TELLING] = 0
         if (inward := grading.inward) is not None:
             has_reached[inward.edit[inward.share == 1]] = True
             np.fmax.at(

@@ -127,4 +127,7 @@ def _carried(heights: Floats, offsets: Floats, weights: Floats) -> Floats:
     damping = np.diag([0, 1e-7, 1e-7, 1e-3]) * weights.sum(axis=1)[:, None, None]
     weighted = (offsets * weights).transpose(1, 0, 2)
     normal = weighted @ offsets.transpose(1, 2, 0) + damping + 1e-12 * np.eye(4)
-    return np.linalg.solve(normal, weighted @ np.nan_to_num(heights)[..., None])[:, 0, 0]
+    fitted = np.linalg.solve(normal, weighted @ np.nan_to_num(heights)[..., None])[:, 0, 0]
+    # A few cells in a row, as beside nodata, can tilt the plane without bound.
+    low, high = (fold.reduce(heights, axis=1) for fold in (np.fmin, np.fmax))
+    return np.fmin(np.fmax(fitted, low - (high - low) / 2), high + (high - low) / 2)

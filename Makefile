@@ -3,6 +3,7 @@ CONDA ?= $(shell command -v micromamba || command -v mamba || command -v conda)
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/terrain-smith
 ENV := $(CACHE)/env
 PEERS := $(CACHE)/peers
+LIBRARIES := $(CACHE)/peers-$(firstword $(shell cksum tests/environments/peers.yml))
 OLDEST := $(CACHE)/oldest-$(firstword $(shell cksum tests/environments/oldest.yml))
 WINDOWS := $(CACHE)/windows-$(firstword $(shell cksum tests/environments/windows.txt))
 # Named by content, so that another checkout of the same list shares the environment.
@@ -46,8 +47,8 @@ package:
 	mkdir -p build
 	git archive --prefix=terrain_smith/ --output=build/terrain_smith.zip HEAD
 
-bench: $(READY) $(PEERS)/bin/grass
-	PEERS="$(PEERS)" $(HEADLESS) python -m benchmarks $(ARGS)
+bench: $(READY) $(PEERS)/bin/grass $(LIBRARIES)/.ready
+	PEERS="$(PEERS)" LIBRARIES="$(LIBRARIES)" $(HEADLESS) python -m benchmarks $(ARGS)
 
 calibrate samples pictures: $(READY)
 	$(HEADLESS) python -m tools.$@ $(ARGS)
@@ -58,9 +59,11 @@ $(READY):
 	$(CONDA) env create --yes --quiet -p "$(ENV)" -f environment.yml
 	touch "$@"
 
-$(OLDEST)/.ready:
-	rm -rf "$(OLDEST)"
-	$(CONDA) env create --yes --quiet -p "$(OLDEST)" -f tests/environments/oldest.yml
+$(OLDEST)/.ready: LIST := oldest
+$(LIBRARIES)/.ready: LIST := peers
+$(OLDEST)/.ready $(LIBRARIES)/.ready:
+	rm -rf "$(@D)"
+	$(CONDA) env create --yes --quiet -p "$(@D)" -f tests/environments/$(LIST).yml
 	touch "$@"
 
 $(WINDOWS)/.ready: | $(READY)

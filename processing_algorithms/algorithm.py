@@ -7,7 +7,8 @@ where shapely or scipy is missing.
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -34,6 +35,16 @@ Results = dict[str, Any]
 Job = Callable[["Work", QgsProcessingContext, QgsProcessingFeedback], Results]
 
 
+_GROUPS = {
+    "survey": tr("Bring in a survey"),
+    "design": tr("Design earthworks"),
+    "measure": tr("Measure"),
+    "make": tr("Make terrain"),
+    "share": tr("Export and share"),
+}
+OPTIONAL = {"optional": True, "createByDefault": False}  # for an output
+
+
 class Algorithm(QgsProcessingAlgorithm):
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +55,9 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def createInstance(self) -> Algorithm:
         return type(self)()
+
+    def group(self) -> str:
+        return _GROUPS.get(self.groupId(), "")
 
     def icon(self) -> QIcon:
         return resources.icon(self.name())
@@ -73,6 +87,19 @@ class Algorithm(QgsProcessingAlgorithm):
         format_of = getattr(self, "parameterAsOutputRasterFormat", lambda *_: "")
         is_cog = path and format_of(arguments.values, name, arguments.context) == "COG"
         return Destination(path, arguments.creation_options(), "COG" if is_cog else "")
+
+    def file(self, arguments: Arguments, name: str, extensions: Sequence[str]) -> str:
+        """An output whose extension chooses its format. Empty if it is optional and not wanted."""
+        path = str(self.parameterAsFileOutput(arguments.values, name, arguments.context))
+        if path and Path(path).suffix[1:].lower() not in extensions:
+            raise TerrainError(
+                tr("{name}: “{file}” must end in one of: {extensions}.").format(
+                    name=name,
+                    file=Path(path).name,
+                    extensions=", ".join(f".{e}" for e in extensions),
+                )
+            )
+        return path
 
     def checkParameterValues(
         self, parameters: Results, context: QgsProcessingContext

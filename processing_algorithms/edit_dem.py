@@ -16,7 +16,7 @@ from qgis.core import (
     QgsPropertyDefinition,
 )
 
-from .algorithm import Algorithm, Job
+from .algorithm import OPTIONAL, Algorithm, Job
 from .engine.editing.settings import CLOSED_LINES, SETTINGS, SITE_SETTINGS
 from .engine.errors import TerrainError
 from .engine.setting import Setting
@@ -51,6 +51,9 @@ class EditDem(Algorithm):
     def displayName(self) -> str:
         return tr("Edit DEM")
 
+    def groupId(self) -> str:
+        return "design"
+
     def tags(self) -> list[str]:
         return tr(
             "terrain,dem,edit,flatten,level,burn,grading,earthworks,cut,fill,volume,blend,"
@@ -68,7 +71,6 @@ class EditDem(Algorithm):
             parameter.setDynamicPropertyDefinition(
                 QgsPropertyDefinition(setting.name, setting.label, kind)
             )
-        optional = {"optional": True, "createByDefault": False}
         for parameter in (
             *dem_parameters(),
             QgsProcessingParameterFeatureSource("EDITS", tr("Edits"), any_geometry),
@@ -80,10 +82,10 @@ class EditDem(Algorithm):
             *map(parameter_for, (CLOSED_LINES, _SEED, Z_UNIT, EDITS_Z_UNIT, _NODATA)),
             creation_options_parameter(),
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Edited DEM")),
-            QgsProcessingParameterRasterDestination("DIFFERENCE", tr("Difference"), **optional),
-            QgsProcessingParameterFeatureSink("REPORT", tr("Report"), **optional),
+            QgsProcessingParameterRasterDestination("DIFFERENCE", tr("Difference"), **OPTIONAL),
+            QgsProcessingParameterFeatureSink("REPORT", tr("Report"), **OPTIONAL),
             QgsProcessingParameterFeatureSink(
-                "WALLS", tr("Walls"), Qgis.ProcessingSourceType.VectorLine, **optional
+                "WALLS", tr("Walls"), Qgis.ProcessingSourceType.VectorLine, **OPTIONAL
             ),
         ):
             self.addParameter(parameter)
@@ -119,8 +121,6 @@ class EditDem(Algorithm):
         from .layers.edit_reader import EditReader
         from .layers.edit_run import EditRun
         from .layers.features import check_is_only_layer
-        from .layers.rasters import RasterSnapshot
-        from .layers.vector_output import VectorOutput
 
         values, context = arguments.values, arguments.context
         features = self.parameterAsSource(values, "EDITS", context)
@@ -147,22 +147,15 @@ class EditDem(Algorithm):
             closed_lines_are_areas=arguments.value(CLOSED_LINES) == "areas",
             z_unit=HEIGHT_UNITS.get(arguments.value(EDITS_Z_UNIT)),
         )
-        z_unit = HEIGHT_UNITS.get(arguments.value(Z_UNIT))
         difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
-        tables = {
-            name: VectorOutput(self, values, name, str(target), context)
-            for name in ("REPORT", "WALLS")
-            if (target := arguments.raw(name))
-        }
+        tables = {name: table for name in ("REPORT", "WALLS") if (table := arguments.table(name))}
         for table in tables.values():
             table.check_is_not(edit_layer)
         if len({table.identity for table in tables.values()}) < len(tables):
             raise TerrainError(tr("REPORT and WALLS have the same name. Give one another."))
         run = EditRun(
-            dem=RasterSnapshot(arguments.raster("INPUT"), arguments.band(), z_unit),
-            surface=RasterSnapshot(arguments.raster("SURFACE"))
-            if arguments.raw("SURFACE")
-            else None,
+            dem=arguments.dem(),
+            surface=arguments.other_raster("SURFACE"),
             features=features,
             reader=reader,
             feature_files=files_of(edit_layer),

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputNumber,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterCrs,
     QgsProcessingParameterExtent,
     QgsProcessingParameterRasterDestination,
@@ -20,7 +21,7 @@ from qgis.core import (
 
 from .algorithm import Algorithm, Job, Results
 from .engine.errors import TerrainError
-from .engine.fractal.settings import HURST, MAX_HEIGHT, METHOD, MIN_HEIGHT, STYLE, Fractal
+from .engine.fractal.settings import EROSION, HURST, MAX_HEIGHT, METHOD, MIN_HEIGHT, STYLE, Fractal
 from .engine.setting import Setting
 from .engine.translation import tr
 from .layers.styles import style_as_relief
@@ -45,8 +46,13 @@ class FractalDem(Algorithm):
     def displayName(self) -> str:
         return tr("Generate fractal DEM")
 
+    def groupId(self) -> str:
+        return "make"
+
     def tags(self) -> list[str]:
-        return tr("fractal,terrain,dem,random,synthetic,diamond-square,noise,hurst").split(",")
+        return tr(
+            "fractal,terrain,dem,random,synthetic,diamond-square,noise,hurst,erosion,tile"
+        ).split(",")
 
     def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
         crs = QgsProcessingParameterCrs("TARGET_CRS", tr("CRS"), optional=True)
@@ -60,11 +66,14 @@ class FractalDem(Algorithm):
                 "about that base then spans the highest height minus the lowest."
             )
         )
+        tileable = QgsProcessingParameterBoolean("TILEABLE", tr("Tileable"), False)
+        tileable.setHelp(tr("Opposite edges continue each other."))
         for parameter in (
             parameter_for(METHOD),
             QgsProcessingParameterExtent("EXTENT", tr("Extent")),
             crs,
-            *map(parameter_for, (PIXEL_SIZE, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, SEED)),
+            *map(parameter_for, (PIXEL_SIZE, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, EROSION, SEED)),
+            advanced(tileable),
             advanced(corners),
             creation_options_parameter(),
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Fractal DEM")),
@@ -81,6 +90,7 @@ class FractalDem(Algorithm):
             "<p>The <b>Hurst exponent</b> sets the roughness, and is the one that the result "
             "measures; its fractal dimension is 3 minus that. The heights span exactly the "
             "lowest to the highest.</p>"
+            "<p><b>Erosion</b> then carves valleys in it: try 0.5.</p>"
             "<p>The same <b>seed</b> gives the same terrain, and the same large forms at any "
             "roughness. The settings and the seed are kept in the file’s metadata.</p>"
         )
@@ -91,9 +101,11 @@ class FractalDem(Algorithm):
 
         fractal = Fractal(
             **{
-                s.column: arguments.value(s) for s in (METHOD, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE)
+                s.column: arguments.value(s)
+                for s in (METHOD, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, EROSION)
             },
             seed=arguments.seed(),
+            tileable=self.parameterAsBoolean(arguments.values, "TILEABLE", arguments.context),
             corner_heights=parse_corners(arguments.raw("CORNER_HEIGHTS")),
         )
         if fractal.max_height < fractal.min_height:

@@ -27,6 +27,9 @@ class MeasureRoughness(Algorithm):
     def displayName(self) -> str:
         return tr("Measure roughness")
 
+    def groupId(self) -> str:
+        return "measure"
+
     def tags(self) -> list[str]:
         return tr("fractal,dimension,hurst,roughness,variogram,terrain,dem").split(",")
 
@@ -57,10 +60,9 @@ class MeasureRoughness(Algorithm):
 
     def job(self, arguments: Arguments) -> Job:
         from .engine.jobs.measure import measure_roughness
-        from .layers.rasters import RasterSnapshot
 
         layer, extent = arguments.raster("INPUT"), None
-        snapshot = RasterSnapshot(layer, arguments.band())
+        snapshot = arguments.dem()
         box = self.parameterAsExtent(arguments.values, "EXTENT", arguments.context, layer.crs())
         if not box.isNull():
             extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()

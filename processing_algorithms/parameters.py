@@ -6,7 +6,7 @@ import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -30,6 +30,11 @@ from .engine.errors import TerrainError
 from .engine.limits import MAX_SEED
 from .engine.setting import Setting
 from .engine.translation import tr
+from .engine.units import HEIGHT_UNITS, Z_UNIT
+
+if TYPE_CHECKING:
+    from .layers.rasters import RasterSnapshot
+    from .layers.vector_output import VectorOutput
 
 LABELLED_OPTIONS = "terrainsmith_options"  # the widget that the desktop registers
 SEED = Setting(
@@ -114,8 +119,24 @@ class Arguments:
         seed = self.value(SEED)
         return secrets.randbelow(MAX_SEED) if seed is None else int(seed)
 
-    def band(self) -> int:
-        return int(self.algorithm.parameterAsInt(self.values, "BAND", self.context))
+    def dem(self) -> RasterSnapshot:
+        from .layers.rasters import RasterSnapshot
+
+        band = int(self.algorithm.parameterAsInt(self.values, "BAND", self.context))
+        return RasterSnapshot(self.raster("INPUT"), band, HEIGHT_UNITS.get(self.value(Z_UNIT)))
+
+    def other_raster(self, name: str) -> RasterSnapshot | None:
+        from .layers.rasters import RasterSnapshot
+
+        return RasterSnapshot(self.raster(name)) if self.raw(name) else None
+
+    def table(self, name: str) -> VectorOutput | None:
+        """A vector output, if it is wanted."""
+        from .layers.vector_output import VectorOutput
+
+        if not (target := self.raw(name)):
+            return None
+        return VectorOutput(self.algorithm, self.values, name, str(target), self.context)
 
     def raster(self, name: str) -> QgsRasterLayer:
         layer = self.algorithm.parameterAsRasterLayer(self.values, name, self.context)

@@ -6,8 +6,11 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from . import resources
+from .drainage import Drainage
 from .edit_dem import EditDem
 from .engine.translation import tr
+from .erode_dem import ErodeDem
+from .export_heightmap import ExportHeightmap
 from .fractal_dem import FractalDem
 from .measure_roughness import MeasureRoughness
 from .refine_dem import RefineDem
@@ -31,7 +34,15 @@ class Provider(QgsProcessingProvider):
         return installation_advice()
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (FractalDem, EditDem, MeasureRoughness, RefineDem):
+        for algorithm in (
+            EditDem,
+            Drainage,
+            MeasureRoughness,
+            FractalDem,
+            ErodeDem,
+            RefineDem,
+            ExportHeightmap,
+        ):
             self.addAlgorithm(algorithm())
         for path in sorted(resources.MODELS.glob("*.model3")):
             model = QgsProcessingModelAlgorithm()

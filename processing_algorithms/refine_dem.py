@@ -33,6 +33,9 @@ class RefineDem(Algorithm):
     def displayName(self) -> str:
         return tr("Refine DEM with fractal detail")
 
+    def groupId(self) -> str:
+        return "make"
+
     def tags(self) -> list[str]:
         return tr("fractal,refine,upsample,downscale,resample,detail,terrain,dem").split(",")
 
@@ -60,9 +63,8 @@ class RefineDem(Algorithm):
 
     def job(self, arguments: Arguments) -> Job:
         from .engine.jobs.generate import refine_dem
-        from .layers.rasters import RasterSnapshot
 
-        snapshot = RasterSnapshot(arguments.raster("INPUT"), arguments.band())
+        snapshot = arguments.dem()
         factor = int(arguments.value(FACTOR))
         hurst = arguments.value(_HURST)
         seed = arguments.seed()

@@ -9,9 +9,11 @@ ENGINE = "processing_algorithms/engine"
 LAYERS = [
     (f"{ENGINE}/*.py", {"numpy"}),
     (f"{ENGINE}/fractal/*.py", {"numpy", "scipy"}),
+    (f"{ENGINE}/water/*.py", {"numpy", "shapely"}),
+    (f"{ENGINE}/erosion/*.py", {"numpy", "scipy"}),
     (f"{ENGINE}/editing/**/*.py", {"numpy", "scipy", "shapely"}),
     (f"{ENGINE}/rasters/*.py", {"numpy", "osgeo"}),
-    (f"{ENGINE}/jobs/*.py", {"numpy"}),
+    (f"{ENGINE}/jobs/*.py", {"numpy", "scipy", "shapely", "osgeo"}),
     ("processing_algorithms/layers/*.py", {"numpy", "shapely", "qgis"}),
     ("processing_algorithms/*.py", {"qgis"}),
     ("plugin/live/**/*.py", {"numpy", "qgis"}),

@@ -20,6 +20,8 @@ from qgis.PyQt.QtWidgets import QDoubleSpinBox, QLabel, QLineEdit, QSizePolicy, 
 
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.fractal.settings import (
+    EROSION,
+    FULL_EROSION,
     HURST,
     MAX_HEIGHT,
     METHOD,
@@ -37,7 +39,7 @@ from ..live.storage.project_files import folder_for_new_files
 from ..live.tasks import RasterTask
 from .controls import Amount, Choice, Rows, narrowable, row, tool_button
 
-_THUMBNAIL = 120  # its least height
+_THUMBNAIL = 96  # its least height
 # Where an empty project gets its terrain: on the equator, where this CRS is true to scale.
 _BLANK_EXTENT, _BLANK_CRS = (0, 0, 5120, 5120), "EPSG:3857"
 
@@ -53,7 +55,11 @@ class GeneratePanel(QWidget):
         self._thumbnail.setMinimumHeight(_THUMBNAIL)
         self._thumbnail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._method, self._style = Choice(METHOD), Choice(STYLE)
+        self._method.setMinimumContentsLength(13)
+        self._style.setMinimumContentsLength(4)
         self._hurst = Amount(HURST, HURST.minimum, HURST.maximum)
+        self._erosion = Amount(EROSION)
+        self._erosion.show_value(FULL_EROSION)
         self._heights = [
             QDoubleSpinBox(
                 minimum=-99_999,
@@ -92,9 +98,9 @@ class GeneratePanel(QWidget):
 
         rows = Rows(self, margin=6)
         rows.add(self._thumbnail, stretch=1)
-        rows.add(self._method, METHOD.label)
+        rows.add(row(self._method, self._style), METHOD.label)
         rows.add(self._hurst, tr("Smoothness (H)"))
-        rows.add(self._style, STYLE.label)
+        rows.add(self._erosion, EROSION.label)
         rows.add(row(*self._heights), tr("Heights"))
         rows.add(self._corners, tr("Corners"))
         rows.add(row(self._seed, new_seed), tr("Seed"))
@@ -104,7 +110,10 @@ class GeneratePanel(QWidget):
 
         self._soon = QTimer(self, singleShot=True, interval=0, timeout=self._draw)
         for signal in (
-            *(control.edited for control in (self._method, self._style, self._hurst)),
+            *(
+                control.edited
+                for control in (self._method, self._style, self._hurst, self._erosion)
+            ),
             *(box.valueChanged for box in (*self._heights, self._seed)),
             self._corners.editingFinished,
             self._extent.layerChanged,
@@ -133,6 +142,7 @@ class GeneratePanel(QWidget):
             self._seed.value(),
             self._style.value(),
             corners,
+            self._erosion.value(),
         )
 
     def _place(self) -> tuple[QgsRectangle, QgsCoordinateReferenceSystem]:

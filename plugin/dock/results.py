@@ -16,6 +16,7 @@ from ..live.designs import Designs
 from ..live.ground import ShownGround
 from ..live.notices import Notices
 from ..live.storage.folders import unused_name
+from ..live.switches import Switches
 from ..live.tasks import RasterTask
 from .controls import Rows, row, tool_button
 from .section import Section
@@ -40,6 +41,7 @@ class Results(QWidget):
             "beforeButton": ("mActionUndo", tr("Show the ground without the edits"), tr("Before")),
             "cutFillButton": ("cut_fill", tr("Show cut in red and fill in blue"), tr("Cut/fill")),
             "contoursButton": ("contours", tr("Show contours of the new ground"), tr("Contours")),
+            "waterButton": ("drainage", tr("Show new ponds, and where water runs"), tr("Water")),
         }
         self._switches = [
             tool_button(icon, tip, text=text) for icon, tip, text in switches.values()
@@ -125,8 +127,8 @@ class Results(QWidget):
                 self._notices.warning(text.format(names=some_of(names)))
 
     def _switch(self) -> None:
-        before, changes, contours = (button.isChecked() for button in self._switches)
-        self._ground.show(edits=not before, changes=changes, contours=contours)
+        before, *others = (button.isChecked() for button in self._switches)
+        self._ground.show(Switches(not before, *others))
 
     def _start_here(self) -> None:
         with self._notices.reporting():
@@ -148,7 +150,7 @@ class Results(QWidget):
         self._resume.setText(
             tr("Move the work area to this view") if is_partial else tr("Show the preview")
         )
-        states = not ground.shows_edits, ground.shows_changes, ground.shows_contours
+        states = not ground.shows_edits, *ground.switches[1:]
         for button, is_on in zip(self._switches, states, strict=True):
             with QSignalBlocker(button):
                 button.setChecked(is_on)

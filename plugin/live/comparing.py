@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from ...processing_algorithms.engine.errors import CancelledError, TerrainError
 from ...processing_algorithms.engine.jobs.totals import totals_of
 from ...processing_algorithms.engine.work import Work
-from ...processing_algorithms.layers.rasters import RasterSnapshot
+from ...processing_algorithms.layers.rasters import RasterSnapshot, opened_if_given
 from .design.edit import edits_of
 from .designs import layers_of
 from .preview.reading import detached, earthworks_of, read
@@ -48,7 +48,7 @@ class Comparing(QObject):
         try:
             with suppress(CancelledError), ExitStack() as cleanup:
                 dem = cleanup.enter_context(source.opened(work))
-                surface = cleanup.enter_context(other.opened(work)) if other else None
+                surface = cleanup.enter_context(opened_if_given(other, work))
                 for place, (features, earthworks) in enumerate(self._designs):
                     edits, _ = read(features, dem, work, has_surface=surface is not None)
                     self.counted.emit(place, totals_of(dem, surface, edits, earthworks, work))

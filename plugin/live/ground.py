@@ -29,6 +29,7 @@ from .connections import Connections
 from .design.edit_set import EditSet
 from .notices import Notices
 from .storage.stored import ProjectSettings
+from .switches import Switches
 
 if TYPE_CHECKING:
     from ...processing_algorithms.layers.rasters import DemSummary, RasterSnapshot
@@ -71,12 +72,11 @@ class ShownGround(QObject):
         return valid_layer(self._settings.stored.surface)
 
     @property
-    def shows_changes(self) -> bool:
-        return self._settings.stored.shows_changes
-
-    @property
-    def shows_contours(self) -> bool:
-        return self._settings.stored.shows_contours
+    def switches(self) -> Switches:
+        stored = self._settings.stored
+        return Switches(
+            self.shows_edits, stored.shows_changes, stored.shows_contours, stored.shows_water
+        )
 
     @property
     def heights(self) -> tuple[QgsRasterLayer | None, int]:
@@ -172,9 +172,7 @@ class ShownGround(QObject):
             self.session.inspected.connect(self.inspected)
             self.session.remarked.connect(self._notices.warning)
             self.session.failed.connect(self._fail)
-            self.session.show(
-                edits=self.shows_edits, changes=self.shows_changes, contours=self.shows_contours
-            )
+            self.session.show(self.switches)
             self.changed.emit()
         return self.session
 
@@ -188,11 +186,11 @@ class ShownGround(QObject):
         self._close_session()
         self.changed.emit()
 
-    def show(self, *, edits: bool, changes: bool, contours: bool) -> None:
-        self.shows_edits = edits
-        self._settings.remember(shows_changes=changes, shows_contours=contours)
+    def show(self, switches: Switches) -> None:
+        self.shows_edits, changes, contours, water = switches
+        self._settings.remember(shows_changes=changes, shows_contours=contours, shows_water=water)
         if self.session is not None:
-            self.session.show(edits=edits, changes=changes, contours=contours)
+            self.session.show(switches)
 
     def _fingerprint(self) -> object:
         paths = [path_of(layer) for layer in (self.dem, self.surface) if layer is not None]

@@ -9,7 +9,9 @@ from ...processing_algorithms.layers.styles import ROLE_PROPERTY
 
 WALLS, DAYLIGHT, CONTOURS = "preview walls", "preview daylight", "preview contours"
 CHANGES, SHADING, HEIGHTS = "preview changes", "preview shading", "preview"
-ROLES = WALLS, DAYLIGHT, CONTOURS, CHANGES, SHADING, HEIGHTS  # from the top, under the edits
+PONDS, STREAMS = "preview ponds", "preview streams"
+# From the top, under the edits.
+ROLES = WALLS, DAYLIGHT, PONDS, STREAMS, CONTOURS, CHANGES, SHADING, HEIGHTS
 
 
 def our_group() -> QgsLayerTreeGroup | None:

@@ -30,6 +30,16 @@ def floored(values: Floats) -> Ints:
     return np.floor(values).astype(np.int64)
 
 
+def interpolated(values: Floats, positions: Floats, axis: int) -> Floats:
+    """The rows or the columns of a table at positions between its own, in single precision."""
+    if np.array_equal(positions, integers(values.shape[axis])):
+        return values
+    index = positions.astype(np.int64)
+    part = np.expand_dims(positions - index, 1 - axis).astype(np.float32)
+    before = values.take(index, axis)
+    return before + (values.take(index + 1, axis, mode="clip") - before) * part
+
+
 def run_starts(counts: Ints) -> Ints:
     """Where each run begins when runs of these lengths are laid end to end."""
     return np.cumsum(counts, dtype=np.int64) - counts

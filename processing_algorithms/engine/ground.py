@@ -25,6 +25,16 @@ class Ground:
     sign: int = 1  # -1 where the user gives and gets levels as depths
     metres_high: float = 1.0  # in one height unit
 
+    def cell_areas(self, window: Window) -> Floats:
+        """They vary so slowly that a cell takes that of its row at the nearest of a few columns."""
+        if self.scale.is_uniform:
+            return np.broadcast_to(self.scale.at(0, 0).area, window.shape)
+        step = int(np.clip(self.scale.spacing[0] / 16, 1, 64))
+        coarse = window.coarsened(step)
+        areas = self.scale.at(coarse.centres()[0] * step, window.centres()[1]).area
+        start = window.left - coarse.left * step
+        return areas.astype(np.float32).repeat(step, axis=1)[:, start : start + window.width]
+
     def cells(self, cols: Ints, rows: Ints) -> Floats:
         """The heights of single cells, NaN beyond the grid."""
         heights = np.full(len(cols), np.nan)

@@ -25,7 +25,7 @@ from ..engine.translation import some_of, tr
 from ..engine.work import Work
 from .edit_reader import EditReader, check_limits
 from .features import all_features
-from .rasters import RasterSnapshot
+from .rasters import RasterSnapshot, opened_if_given
 from .report import report_fields, report_rows, wall_fields, wall_rows
 from .statuses import EXPLANATIONS, OFF_DEM, TOO_STEEP, Finding, balance_advice, findings_of
 from .vector_output import Schema, VectorOutput
@@ -64,9 +64,7 @@ class EditRun:
         with ExitStack() as cleanup:
             log = feedback.pushWarning
             dem = cleanup.enter_context(self.dem.opened(work, log))
-            surface = (
-                cleanup.enter_context(self.surface.opened(work, log)) if self.surface else None
-            )
+            surface = cleanup.enter_context(opened_if_given(self.surface, work, log))
             rasters = (raster.files for raster in (dem, surface) if raster)
             staging = cleanup.enter_context(Staging(*rasters, lambda: self.feature_files))
             for table in filter(None, (self.report, self.walls)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -68,6 +68,14 @@ class DemSummary(NamedTuple):
         return QgsCoordinateReferenceSystem.fromProj(
             f"+proj=aeqd +lat_0={middle.y():.4f} +lon_0={middle.x():.4f} +datum=WGS84 +units=m"
         )
+
+
+@contextmanager
+def opened_if_given(
+    raster: RasterSnapshot | None, work: Work, log: Callable[[str], object] = str
+) -> Iterator[Dem | None]:
+    with raster.opened(work, log) if raster else nullcontext() as dem:
+        yield dem
 
 
 class RasterSnapshot:

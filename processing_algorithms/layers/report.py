@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from qgis.core import QgsFeature, QgsField, QgsFields, QgsGeometry, QgsProcessingUtils
+import numpy as np
+from qgis.core import QgsFeature, QgsField, QgsFields, QgsProcessingUtils
 from qgis.PyQt.QtCore import QMetaType
 
 from ..engine.arrays import Ints
 from ..engine.editing.figures import Figures
 from ..engine.editing.walls import Walls
 from .statuses import OK, Finding
+from .vector_output import fields_of, rows_of
 
 
 def report_fields(own: QgsFields) -> QgsFields:
@@ -34,20 +36,10 @@ def report_rows(
 
 
 def wall_fields() -> QgsFields:
-    fields, kinds = QgsFields(), QMetaType.Type
-    fields.append(QgsField("feature", kinds.LongLong))
-    fields.append(QgsField("holds", kinds.QString, len=4))
-    fields.append(QgsField("length", kinds.Double))
-    fields.append(QgsField("height", kinds.Double))
-    return fields
+    return fields_of(feature=int, holds=str, length=float, height=float)
 
 
 def wall_rows(walls: Walls, ids: Ints) -> Iterator[QgsFeature]:
     """Given the id of each of the plan's rows."""
-    columns = ids[walls.row], walls.line, walls.length, walls.height, walls.holds_fill
-    for id_, line, length, height, holds_fill in zip(*(c.tolist() for c in columns), strict=True):
-        feature, geometry = QgsFeature(), QgsGeometry()
-        geometry.fromWkb(line.wkb)
-        feature.setGeometry(geometry)
-        feature.setAttributes([id_, "fill" if holds_fill else "cut", length, height])
-        yield feature
+    holds = np.where(walls.holds_fill, "fill", "cut")
+    return rows_of(walls.line, ids[walls.row], holds, walls.length, walls.height)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,9 @@ from qgis.core import (
     QgsDataSourceUri,
     QgsFeature,
     QgsFeatureSink,
+    QgsField,
     QgsFields,
+    QgsGeometry,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
@@ -24,6 +26,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QMetaType
 
 from ..engine.errors import TerrainError
 from ..engine.rasters.staging import Staging, cannot_write
@@ -42,6 +45,26 @@ class Schema(NamedTuple):
     fields: QgsFields
     kind: Qgis.WkbType  # unknown, if areas, lines and points are mixed
     crs: QgsCoordinateReferenceSystem
+
+
+def fields_of(**kinds: type) -> QgsFields:
+    fields, types = QgsFields(), QMetaType.Type
+    for name, kind in kinds.items():
+        fields.append(
+            QgsField(name, {int: types.LongLong, float: types.Double, str: types.QString}[kind])
+        )
+    return fields
+
+
+def rows_of(shapes: Iterable[Any], *columns: Any) -> Iterator[QgsFeature]:
+    """From shapely's shapes, or None, and an array for each field."""
+    for shape, *values in zip(shapes, *(column.tolist() for column in columns), strict=True):
+        feature, geometry = QgsFeature(), QgsGeometry()
+        if shape is not None:
+            geometry.fromWkb(shape.wkb)
+            feature.setGeometry(geometry)
+        feature.setAttributes(values)
+        yield feature
 
 
 class VectorOutput:

@@ -16,12 +16,15 @@ def sample(tmp_path):
     return str(tmp_path / "sample" / "hills.tif"), str(tmp_path / "sample" / "sites.geojson")
 
 
-def test_the_toolbox_lists_four_algorithms_with_help_and_the_example_models():
+def test_the_toolbox_lists_its_algorithms_with_help_and_the_example_models():
     algorithms = QgsApplication.processingRegistry().providerById("terrainsmith").algorithms()
-    own = [algorithm for algorithm in algorithms if not algorithm.groupId()]
-    assert {a.name() for a in own} == {"fractaldem", "editdem", "measureroughness", "refinedem"}
+    own = [algorithm for algorithm in algorithms if algorithm.groupId() != "Example models"]
+    assert {a.svgIconPath() for a in own} == {
+        str(ROOT / "resources" / "icons" / f"{a.name()}.svg") for a in own
+    }
     for algorithm in own:
         assert algorithm.tags()
+        assert algorithm.group()
         assert not algorithm.icon().pixmap(16).isNull()
         manual = Path(QUrl(algorithm.helpUrl()).toLocalFile()).read_text()
         assert all(parameter.name() in manual for parameter in algorithm.parameterDefinitions())

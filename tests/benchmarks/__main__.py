@@ -9,7 +9,16 @@ from support.headless import start_qgis
 
 start_qgis()
 
-from . import accuracy, cancelling, designs, grading, networks, peers, processes  # noqa: E402
+from . import (  # noqa: E402
+    accuracy,
+    cancelling,
+    designs,
+    grading,
+    networks,
+    peers,
+    processes,
+    water,
+)
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -19,6 +28,7 @@ BENCHMARKS = {
         *(grading.slopes, grading.targets, grading.growth, grading.sources, grading.mosaic),
         *(networks.networks, networks.network_slopes, networks.small_footprints),
         *(designs.roads, designs.settings),
+        *(water.water, water.water_memory),
         cancelling.cancelling,
         *(processes.memory, processes.interfaces, processes.desktop),
     )

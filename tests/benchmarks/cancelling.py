@@ -1,5 +1,6 @@
 """How long large jobs take to stop."""
 
+import os
 import threading
 import time
 
@@ -10,7 +11,7 @@ from support.files import extent, read_dem, run
 from .networks import LINES
 from .workloads import draped_network, lake, pads, terrain
 
-MOMENTS = 0.05, 0.15, 0.3, 0.5, 0.8, 1.2, 1.7, 2.5, 4  # in seconds from the start
+MOMENTS = 0.05, 0.15, 0.3, 0.5, 0.8, 1.2, 1.7, 2.5, 4, 7, 12  # in seconds from the start
 
 
 def delay(moment, algorithm, given):
@@ -46,6 +47,8 @@ def cancelling():
         "200,000 pads": ("editdem", many),
         "A compressed output": ("editdem", {**shore, "CREATION_OPTIONS": "COMPRESS=DEFLATE"}),
         "`measureroughness` of 100,000²": ("measureroughness", {"INPUT": "vast.vrt"}),
+        "`drainage`": ("drainage", {"INPUT": dem, "PONDING": "p.tif", "FLOW_PATHS": "f.gpkg"}),
+        "`erodedem`": ("erodedem", {"INPUT": dem}),
         "`refinedem` of 8192²": ("refinedem", {"INPUT": dem, "FACTOR": 8}),
     }
     for method, side in (("fourier", 8192), ("faulting", 100_000), ("diamond_square", 100_000)):
@@ -53,6 +56,8 @@ def cancelling():
         jobs[f"`{method}`, {side:,}²"] = "fractaldem", {"METHOD": method, **size}
     print("| Cancelling | Longest delay | At | Goal |")
     for name, job in jobs.items():
+        if os.environ.get("PARTS", "") not in name:
+            continue
         delays = []
         for moment in MOMENTS:
             if (found := delay(moment, *job)) is None:

@@ -98,3 +98,17 @@ def generating():
             f"| {method} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x "
             f"| {limit:.2f} s |"
         )
+
+
+def library_time(*arguments):
+    """And the number that the peer gives, if it gives one."""
+    python, script = (
+        Path(os.environ["LIBRARIES"], "bin", "python"),
+        Path(__file__).with_name("libraries.py"),
+    )
+    done = subprocess.run(
+        [python, "-I", script, *map(str, arguments)], capture_output=True, text=True
+    )
+    if done.returncode:
+        sys.exit(done.stderr)
+    return tuple(map(float, done.stdout.splitlines()[-1].split()))

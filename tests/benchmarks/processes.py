@@ -23,9 +23,18 @@ def memory(key):
     return int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
 idle, start = memory("VmRSS"), time.perf_counter()
 run(sys.argv[1], **json.loads(sys.argv[2]))
-print(f"{memory('VmHWM') - idle:.0f} MiB | {time.perf_counter() - start:.1f} s", flush=True)
+print(memory("VmHWM") - idle, time.perf_counter() - start, flush=True)
 os._exit(0)
 """
+
+
+def peak_memory(algorithm, given):
+    """In MiB above idle, and the seconds that it took."""
+    script = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\n{_MEASURED}"
+    command = [sys.executable, "-c", script, algorithm, json.dumps(given)]
+    return tuple(
+        map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
+    )
 
 
 def memory():
@@ -51,13 +60,10 @@ def memory():
     print("| 23000² | Peak above idle (goal: under 500 MiB) | Time |")
     for name, (algorithm, given) in jobs.items():
         Path(given["OUTPUT"]).unlink(missing_ok=True)
-        script = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\n{_MEASURED}"
-        done = subprocess.run(
-            [sys.executable, "-c", script, algorithm, json.dumps(given)],
-            capture_output=True,
-            text=True,
+        print(
+            "| {} | {:.0f} MiB | {:.1f} s |".format(name, *peak_memory(algorithm, given)),
+            flush=True,
         )
-        print(f"| {name} | {done.stdout.strip() or done.stderr} |", flush=True)
 
 
 def interfaces():

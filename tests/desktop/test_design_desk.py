@@ -5,9 +5,10 @@ import pytest
 import shapely
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QAction
 from qgis.utils import iface
 from support.arrays import centres
-from support.files import EAST, edit
+from support.files import EAST, edit, read_dem, run
 from support.user import messages, pause, wait_for
 from terrain_smith.plugin.live.design.things import THINGS
 
@@ -173,3 +174,37 @@ def test_everything_fits_a_small_screen_and_the_list_stays_still(user, dem, them
         assert iface.mainWindow().height() == 705
     finally:
         QgsApplication.setUITheme("default")
+
+
+def test_undo_leaves_a_hidden_design_alone_and_takes_back_a_habit(user, dem):
+    undo = iface.mainWindow().findChild(QAction, "mActionUndo")
+    draw(user, "road")
+    user.set(MAX_GRADE=5)
+    pause(0.6)
+    undo.trigger()
+    user.trigger("duplicateDesign")
+    second = draw(user, "road", (0.1, 0.9), (0.9, 0.9))
+    assert user.widget("MAX_GRADE").value() == 10
+    user.widget("designComboBox").setCurrentIndex(0)
+    pause(0.1)
+    undo.trigger()
+    user.widget("designComboBox").setCurrentIndex(1)
+    assert np.array_equal(user.preview(), second)
+
+
+def test_water_shows_the_ponds_that_the_edits_add_and_follows_them(user, dem, tmp_path):
+    def shown():
+        layers = [each for each in user.project.mapLayers().values() if "New ponds" in each.name()]
+        return layers and np.nan_to_num(read_dem(layers[0].source()))
+
+    for thing in ("pond", "embankment"):
+        draw(user, thing)
+        user.widget("waterButton").setChecked(True)
+        user.export(tmp_path / f"{thing}.tif")
+        given = {"INPUT": str(tmp_path / f"{thing}.tif"), "BEFORE": dem.source()}
+        expected = read_dem(run("drainage", **given, PONDING="TEMPORARY_OUTPUT")["PONDING"])
+        assert expected.max() > 0.1
+        wait_for(lambda expected=expected: np.array_equal(shown(), expected))
+    assert user.project.mapLayersByName("Flow paths")[0].featureCount()
+    user.press("waterButton")
+    wait_for(lambda: not len(shown()) and not user.project.mapLayersByName("Flow paths"))

@@ -27,6 +27,18 @@ def methods():
     save_side_by_side(IMAGES / "methods.jpg", panels, columns=3, inches=3.4)
 
 
+def erosion():
+    given = {"EXTENT": extent(6000, 6000), "PIXEL_SIZE": 10, "MAX_HEIGHT": 700, "SEED": 4}
+    panels = {
+        f"STRENGTH={strength}": read_dem(
+            run("fractaldem", **given, EROSION=strength, OUTPUT="TEMPORARY_OUTPUT")["OUTPUT"]
+        )
+        / 10
+        for strength in (0, 0.5, 1)
+    }
+    save_side_by_side(IMAGES / "erosion.jpg", panels, columns=3, inches=4.4)
+
+
 def transitions():
     x, _ = centres((400, 1000))
     x = x / 10
@@ -60,6 +72,7 @@ def transitions():
 start_qgis()
 IMAGES.mkdir(parents=True, exist_ok=True)
 methods()
+erosion()
 transitions()
 with tempfile.TemporaryDirectory() as folder:
     done = run_in_desktop(folder, "tools.screenshots", IMAGES, folder)

@@ -10,22 +10,27 @@ from qgis.core import QgsMapLayer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
+from ....processing_algorithms.engine.jobs.preview_water import Water
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.engine.units import Units
 from ....processing_algorithms.layers import styles
 from ....processing_algorithms.layers.loading import BLANK_RASTER, write_source
+from ....processing_algorithms.layers.water_styles import colour_ponds
 from ..connections import Connections
 from ..layer_group import (
     CHANGES,
     CONTOURS,
     DAYLIGHT,
     HEIGHTS,
+    PONDS,
     ROLES,
     SHADING,
+    STREAMS,
     WALLS,
     add_to_group,
     drop_if_empty,
 )
+from ..switches import Switches
 from .lines import Lines, new_line_layer
 from .worker import Update
 
@@ -50,30 +55,25 @@ class PreviewLayers:
 
     @property
     def rasters(self) -> list[QgsRasterLayer]:
-        return [layer for role, layer in self.shown.items() if role not in (DAYLIGHT, WALLS)]
+        return [layer for role, layer in self.shown.items() if role not in self._lines]
 
-    def show(self, update: Update, *, changes: bool, contours: bool) -> None:
+    def show(self, update: Update, switches: Switches) -> None:
+        _, changes, contours, water = switches
         with QgsProject.blockDirtying(self._project):
             if HEIGHTS not in self.shown:
                 self._add_raster(HEIGHTS, update.heights_path, tr("New ground"))
                 shading = self._add_raster(SHADING, update.heights_path, tr("Shading"))
                 styles.shade(shading, 1, self._units.z_factor)
-                for role in (DAYLIGHT, WALLS):
-                    self._lines[role] = Lines(
-                        self._add(
-                            role,
-                            saved
-                            if (saved := self._saved(role)) is not None
-                            else new_line_layer(role),
-                        )
-                    )
+                self._add_lines(DAYLIGHT)
+                self._add_lines(WALLS)
             if changes and CHANGES not in self.shown and update.changes_path:
                 self._add_raster(CHANGES, update.changes_path, tr("Cut and fill"))
                 self._bands = []
             if contours and CONTOURS not in self.shown:
                 self._add_raster(CONTOURS, update.heights_path, tr("Contours"))
                 self._interval = 0
-            for role, is_wanted in ((CHANGES, changes), (CONTOURS, contours)):
+            wanted = {CHANGES: changes, CONTOURS: contours, PONDS: water, STREAMS: water}
+            for role, is_wanted in wanted.items():
                 if not is_wanted and role in self.shown:
                     self._remove([role])
             self._restyle(update)
@@ -81,6 +81,18 @@ class PreviewLayers:
     def show_lines(self, role: str, shapes: Mapping[Any, Any]) -> None:
         if role in self.shown:
             self._lines[role].replace(shapes)
+
+    def show_water(self, water: Water) -> None:
+        with QgsProject.blockDirtying(self._project):
+            if STREAMS not in self.shown:
+                self._add_lines(STREAMS)
+            if PONDS not in self.shown:
+                self._add_raster(PONDS, water.path, "")
+            ponds, text = self.shown[PONDS], tr("New ponds, {volume:,.0f} {unit}")
+            ponds.setName(text.format(volume=water.volume, unit=self._units.volume_symbol))
+            ponds.dataProvider().reloadData()
+            colour_ponds(ponds, water.deepest)
+        self.show_lines(STREAMS, water.streams)
 
     def forget(self, ids: Sequence[str]) -> bool:
         """Of layers that QGIS is removing, and would crash on if we removed them too.
@@ -133,6 +145,10 @@ class PreviewLayers:
     def _saved(self, role: str) -> Any:
         """A layer that the project was saved with keeps its place, and its part in layouts."""
         return next(iter(self._in_project([role])), None)
+
+    def _add_lines(self, role: str) -> None:
+        saved = self._saved(role)
+        self._lines[role] = Lines(self._add(role, new_line_layer(role) if saved is None else saved))
 
     def _add_raster(self, role: str, path: Path, name: str) -> QgsRasterLayer:
         if (layer := self._saved(role)) is None:

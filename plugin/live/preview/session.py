@@ -17,12 +17,14 @@ from ....processing_algorithms.engine.editing.figures import Figures
 from ....processing_algorithms.engine.editing.long_sections import LongSection
 from ....processing_algorithms.engine.grid import Window
 from ....processing_algorithms.engine.jobs.preview import work_area
+from ....processing_algorithms.engine.jobs.preview_water import Water
 from ....processing_algorithms.layers.rasters import RasterSnapshot
 from ..connections import Connections
 from ..design.edit import Edit
 from ..design.edit_set import EditSet
 from ..storage.folders import held_folder, previews_folder
 from ..storage.stored import Design, Stored
+from ..switches import Switches
 from .layers import PreviewLayers
 from .picture import Picture
 from .reading import detached, earthworks_of
@@ -56,7 +58,7 @@ class Session(QObject):
         self.figures: Figures | None = None  # of the selected edit
         self.long_section: LongSection | None = None
         self._asked, self._is_closed = 0, False
-        self._switches = {"changes": False, "contours": False}
+        self._switches = Switches()
 
         self.layers = PreviewLayers(iface, layer, self.summary.units)
         self.redrawing = redrawing = Redrawing(iface.mapCanvas(), self.layers, layer, self.summary)
@@ -72,6 +74,7 @@ class Session(QObject):
         link(self._show, self.worker, "updated")
         link(self._paint, self.worker, "painted")
         link(self._show_lines, self.worker, "traced")
+        link(self._show_water, self.worker, "drained")
         link(self._keep_figures, self.worker, "inspected")
         link(self.progressed, self.worker, "progressed")
         link(self.remarked, self.worker, "remarked")
@@ -96,9 +99,9 @@ class Session(QObject):
         window = Window.around(reaches).clipped(self.area)
         return QgsRectangle(*self.summary.grid.extent(window)) if window.cells else None
 
-    def show(self, *, edits: bool, changes: bool, contours: bool) -> None:
-        self._switches = {"changes": changes, "contours": contours}
-        self._asked = self.worker.ask(shows_edits=edits, shows_changes=changes)
+    def show(self, switches: Switches) -> None:
+        self._switches = switches
+        self._asked = self.worker.ask(switches=switches)
 
     def count_as(self, design: Design) -> None:
         self._asked = self.worker.ask(earthworks=earthworks_of(design))
@@ -138,11 +141,15 @@ class Session(QObject):
         if not self._is_closed:
             self.layers.show_lines(role, shapes)
 
+    def _show_water(self, water: Water) -> None:
+        if not self._is_closed and self._switches.water:
+            self.layers.show_water(water)
+
     def _show(self, update: Update) -> None:
         if self._is_closed:
             return
         self.latest = update
-        self.layers.show(update, **self._switches)
+        self.layers.show(update, self._switches)
         if update.windows:
             self.redrawing.written()
         self.updated.emit([QgsRectangle(*self.summary.grid.extent(w)) for w in update.windows])

@@ -27,9 +27,10 @@ from ....processing_algorithms.engine.jobs.preview import Preview, Rewrite
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.engine.work import Work
 from ....processing_algorithms.layers.edit_reader import EditReader
-from ....processing_algorithms.layers.rasters import RasterSnapshot
+from ....processing_algorithms.layers.rasters import RasterSnapshot, opened_if_given
 from ....processing_algorithms.layers.statuses import balance_advice, findings_of
 from ..layer_group import DAYLIGHT, WALLS
+from ..switches import Switches
 from .picture import Look, picture_of
 from .reading import read
 
@@ -44,8 +45,7 @@ class Request:
 
     features: dict[int, tuple[EditReader, QgsFeature] | None] = field(default_factory=dict)
     earthworks: Earthworks = field(default_factory=Earthworks)
-    shows_edits: bool = True
-    shows_changes: bool = False
+    switches: Switches = field(default_factory=Switches)
     inspected: int | None = None
     number: int = 0
 
@@ -83,6 +83,7 @@ class Worker(QObject):
     painted = pyqtSignal(object)  # ahead of the update
     inspected = pyqtSignal(object, object, object)  # a key, its figures and its long section
     traced = pyqtSignal(str, object)  # a layer's role, and its lines that have changed
+    drained = pyqtSignal(object)
     remarked = pyqtSignal(str)  # on what had to be assumed
     failed = pyqtSignal(str)
 
@@ -98,6 +99,7 @@ class Worker(QObject):
         super().__init__()
         self._look = look
         self._walled: Plan | None = None
+        self._drained: Plan | None = None
         self._request, self._wake = Request(), threading.Condition()
         self._is_stopped = False
         self._faults: dict[int, str] = {}
@@ -135,7 +137,7 @@ class Worker(QObject):
                 cleanup.callback(folder.remove)
                 for left_over in HeldFolder.abandoned(folder.path.parent):
                     left_over.remove()
-                other = cleanup.enter_context(surface.opened(work)) if surface else None
+                other = cleanup.enter_context(opened_if_given(surface, work))
                 preview = Preview(cleanup.enter_context(dem.opened(work)), other, area, folder.path)
                 cleanup.callback(preview.close)
                 self._serve(preview, work)
@@ -178,7 +180,9 @@ class Worker(QObject):
         preview.count_as(request.earthworks, patient.quiet())
         if request.features:
             self._revise(request, preview, patient.quiet())
-        preview.show(edits=request.shows_edits, changes=request.shows_changes)
+        preview.show(edits=request.switches.edits, changes=request.switches.changes)
+        if not request.switches.water:
+            self._drained = None
         preview.refresh(patient, self._paint if self._look() else None)
         findings = findings_of(preview.plan, preview.outcomes, preview.area)
         problems = {key: " ".join(f.explanation for f in own) for key, own in findings.items()}
@@ -220,6 +224,9 @@ class Worker(QObject):
         if self._walled is not preview.plan:
             self.traced.emit(WALLS, {None: Walls.of(preview.plan, work).together()})
             self._walled = preview.plan
+        if request.switches.water and self._drained is not preview.plan:
+            self.drained.emit(preview.water(work))
+            self._drained = preview.plan
 
     def _paint(self, rewrite: Rewrite) -> None:
         if (look := self._look()) and (picture := picture_of(rewrite, look)):

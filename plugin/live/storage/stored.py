@@ -44,6 +44,7 @@ class Stored:
     work_centre: list[float] = field(default_factory=list)  # in the DEM's CRS
     shows_changes: bool = False
     shows_contours: bool = True
+    shows_water: bool = False
     view: dict[str, Any] = field(default_factory=dict)
 
     @property

@@ -19,7 +19,6 @@ from .geometry.nearest import Nearest
 from .geometry.spans import Spans
 from .outcomes import Outcomes
 from .plan import Plan
-from .volumes import cell_areas
 
 
 class Quantities:
@@ -56,7 +55,7 @@ class _Counter:
             return
         totals.outcomes.see(grading, ground)
         source, change = part_of(self.source, self.window, part), ground.copy()
-        areas = cell_areas(part, dem) * ~np.isnan(source)
+        areas = dem.cell_areas(part) * ~np.isnan(source)
         grading.apply(change)
         change -= ground
         edit, cells, share, inside = _shares(grading)
@@ -75,7 +74,7 @@ class _Counter:
         amounts = np.maximum(-volume, 0), np.maximum(volume, 0), stripped, disturbed
         sums = [np.bincount(piece, v, count) for v in (*amounts, area * (counted < inside))]
         depths = np.zeros((2, count))
-        np.maximum.at(depths[0], piece, -rise)
+        np.maximum.at(depths[0], piece, 0 - rise)  # never a negative zero
         np.maximum.at(depths[1], piece, rise)
         rows = grading.pieces.stacking.row
         with totals.lock:

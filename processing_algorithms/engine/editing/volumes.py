@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Floats, integers
 from ..grid import SQUARE, Window
-from ..ground import Ground
 from ..work import Work
 from .earthworks import Earthworks
 from .plan import Plan
@@ -50,7 +49,7 @@ def volumes_by_square(before: Floats, after: Floats, window: Window, plan: Plan)
         rise, areas = after[rows] - before[rows], None
         if not ground.scale.is_uniform:
             top = window.top + rows.start
-            areas = cell_areas(window._replace(top=top, bottom=top + len(rise)), ground)
+            areas = ground.cell_areas(window._replace(top=top, bottom=top + len(rise)))
         if depth:
             stripped = (np.abs(rise) > 0) * rise.dtype.type(depth)
             rise += stripped
@@ -66,12 +65,3 @@ def volumes_by_square(before: Floats, after: Floats, window: Window, plan: Plan)
         sums[:2, row] = np.add.reduceat(np.array([moved - net, moved + net]) / 2, columns, axis=1)
     per_cell = ground.scale.at(0, 0).area if ground.scale.is_uniform else 1
     return sums * per_cell * ground.z_factor
-
-
-def cell_areas(window: Window, ground: Ground) -> Floats:
-    """They vary so slowly that a cell takes the area of its row at the nearest of a few columns."""
-    step = int(np.clip(ground.scale.spacing[0] / 16, 1, 64))
-    coarse = window.coarsened(step)
-    areas = ground.scale.at(coarse.centres()[0] * step, window.centres()[1]).area
-    start = window.left - coarse.left * step
-    return areas.astype(np.float32).repeat(step, axis=1)[:, start : start + window.width]

@@ -60,11 +60,13 @@ def _resampled(rows: Floats, frequency: Floats) -> Floats:
     )
 
 
-def fourier(seed: int, hurst: float, size: Window, work: Work) -> Field:
+def fourier(seed: int, hurst: float, size: Window, work: Work, *, repeats: bool = False) -> Field:
     # Even a thin strip needs the long waves that cross it.
     least = max(max(size.shape) / 8, 32)
     height, width = (
-        fft.next_fast_len(int(max(n, least) * _PADDING), real=True) for n in size.shape
+        size.shape
+        if repeats
+        else (fft.next_fast_len(int(max(n, least) * _PADDING), real=True) for n in size.shape)
     )
     across, down = fft.rfftfreq(width), fft.fftfreq(height)
     spectrum = np.empty((height, len(across)), np.complex64)
@@ -89,7 +91,7 @@ def fourier(seed: int, hurst: float, size: Window, work: Work) -> Field:
     # Waves too long for the transform show as a tilt, with the variance of their slopes.
     lowest = 0.5 / max(width, height)
     variance = 4 * np.pi**3 * width * height * lowest ** (2 - 2 * hurst) / max(1 - hurst, 0.25)
-    tilt = normals(Window(0, 0, 2, 1), variance**0.5, seed, "tilt")[0]
+    tilt = normals(Window(0, 0, 2, 1), 0 if repeats else variance**0.5, seed, "tilt")[0]
 
     def field(window: Window) -> Floats:
         x, y = (centres.astype(np.float32) for centres in window.centres())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, integers
+from ..arrays import Floats, integers, interpolated
 from ..grid import GroundScale, Window
 from .randoms import Field
 
@@ -40,15 +40,6 @@ class Stretch:
         def stretched(window: Window) -> Floats:
             x, y = self.columns[window.left : window.right], self.rows[window.top : window.bottom]
             area = Window(int(x[0]), int(y[0]), int(np.ceil(x[-1])) + 1, int(np.ceil(y[-1])) + 1)
-            return _resampled(_resampled(field(area), y - area.top, 0), x - area.left, 1)
+            return interpolated(interpolated(field(area), y - area.top, 0), x - area.left, 1)
 
         return stretched
-
-
-def _resampled(values: Floats, positions: Floats, axis: int) -> Floats:
-    if np.array_equal(positions, integers(values.shape[axis])):
-        return values
-    index = positions.astype(np.int64)
-    part = np.expand_dims(positions - index, 1 - axis).astype(np.float32)
-    before = values.take(index, axis)
-    return before + (values.take(index + 1, axis, mode="clip") - before) * part

@@ -31,18 +31,28 @@ class _Axis(NamedTuple):
         return cls(nodes, before, weights.astype(np.float32), ramps.astype(np.float32))
 
 
-def octaves(seed: int, deviations: Floats, stretch: tuple[float, float] = (1, 1)) -> Field:
+def octaves(
+    seed: int,
+    deviations: Floats,
+    stretch: tuple[float, float] = (1, 1),
+    period: Window | None = None,
+) -> Field:
     """Octave n has a node every 2 ** n units, and a cell is `stretch` units across and down."""
 
     def field(window: Window) -> Floats:
         x, y = window.centres()
-        return octaves_in(seed, deviations[None], stretch, x, y.T)[0]
+        return octaves_in(seed, deviations[None], stretch, x, y.T, period)[0]
 
     return field
 
 
 def octaves_in(
-    seed: int, deviations: Floats, stretch: tuple[float, float], x: Floats, y: Floats
+    seed: int,
+    deviations: Floats,
+    stretch: tuple[float, float],
+    x: Floats,
+    y: Floats,
+    period: Window | None = None,
 ) -> Floats:
     """In several windows of one shape. Each has a row of deviations, of x and of y."""
     (count, width), height, top = x.shape, y.shape[1], deviations.shape[1] - 1
@@ -57,13 +67,16 @@ def octaves_in(
     for level in np.flatnonzero(deviations.any(axis=0)).tolist():
         across = _Axis.at((x * stretch[0] + shifts[level, 0]) / 2**level)
         down = _Axis.at((y * stretch[1] + shifts[level, 1]) / 2**level)
+        cols, rows = across.nodes, down.nodes
+        if period:
+            if 2**level > min(period.shape):
+                break
+            cols, rows = cols % (period.width >> level), rows % (period.height >> level)
         for kind, along_rows, along_columns in (
             ("x", across.ramps, down.weights),
             ("y", across.weights, down.ramps),
         ):
-            gradients = normals_at(
-                across.nodes, down.nodes, deviations[:, level], seed, top - level, kind
-            )
+            gradients = normals_at(cols, rows, deviations[:, level], seed, top - level, kind)
             side_by_side = gradients.transpose(1, 0, 2).reshape(down.nodes.shape[1], -1)
             lines = side_by_side.take(across.before, axis=1, mode="clip") * along_rows[0]
             lines += side_by_side.take(across.before + 1, axis=1, mode="clip") * along_rows[1]

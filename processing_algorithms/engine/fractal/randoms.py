@@ -29,8 +29,13 @@ def bits(window: Window, *stream: int | str) -> NDArray[np.uint32]:
     return _bits_at(*_axes(window), stream)[0]
 
 
-def normals(window: Window, deviation: float, *stream: int | str) -> Floats:
-    return normals_at(*_axes(window), np.array([deviation]), *stream)[0]
+def normals(
+    window: Window, deviation: float, *stream: int | str, period: Window | None = None
+) -> Floats:
+    cols, rows = _axes(window)
+    if period:
+        cols, rows = cols % period.width, rows % period.height
+    return normals_at(cols, rows, np.array([deviation]), *stream)[0]
 
 
 def normals_at(cols: Ints, rows: Ints, deviations: Floats, *stream: int | str) -> Floats:

@@ -41,6 +41,15 @@ STYLE = Setting(
     default="plain",
     options={"plain": tr("Plain"), "ridged": tr("Ridged"), "island": tr("Island")},
 )
+EROSION = Setting(
+    "EROSION",
+    tr("Erosion"),
+    tr("Carves valleys. At 0.5 all the ground drains, and beyond that less of its shape stays."),
+    default=0.0,
+    minimum=0,
+    maximum=1,
+)
+FULL_EROSION = 0.5
 FACTOR = Setting(
     "FACTOR",
     tr("Factor"),
@@ -61,3 +70,5 @@ class Fractal:
     seed: int = 0
     style: str = "plain"
     corner_heights: tuple[float, ...] = ()  # north-west, then clockwise
+    erosion: float = 0.0
+    tileable: bool = False

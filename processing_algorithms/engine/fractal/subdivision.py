@@ -26,6 +26,7 @@ class _Displacer(NamedTuple):
     level: int
     deviation: float
     shrink: float  # from one level to the next
+    period: Window | None  # of the coarse points
 
     def __call__(self, total: Floats, count: int, kind: str, *, is_second: bool = False) -> Floats:
         """The mean of `count` points, displaced. Points of a second step are √2 closer."""
@@ -35,7 +36,7 @@ class _Displacer(NamedTuple):
         )
         deviation = self.deviation * (self.shrink**0.5 if is_second else 1)
         total *= np.float32(1 / count)
-        total += normals(window, deviation, self.seed, self.level, kind)
+        total += normals(window, deviation, self.seed, self.level, kind, period=self.period)
         return total
 
 
@@ -99,20 +100,39 @@ RULES: dict[str, Rule] = {
 }
 
 
-def subdivision(rule: Rule, seed: int, deviations: Floats) -> Field:
-    """`deviations[n]` is that of the points that are 2 ** n cells from their neighbours."""
+def subdivision(rule: Rule, seed: int, deviations: Floats, period: Window | None = None) -> Field:
+    """`deviations[n]` is that of the points that are 2 ** n cells from their neighbours.
+
+    The sides of a period must be powers of two.
+    """
     top = len(deviations) - 1
 
     def lattice(window: Window, level: int = 0) -> Floats:
+        if period and (own := _within_one(window, period.coarsened(1 << level))) != window:
+            return np.broadcast_to(lattice(own, level), window.shape).copy()
         # Streams count down from the top, so that a seed keeps its large forms at any size.
         if level == top:
             return normals(window, deviations[top], seed, 0, "root")
         inner = window.coarsened(2)
         shrink = min(deviations[level] / deviations[level + 1], 1)
-        displace = _Displacer(inner.padded(1), seed, top - level, deviations[level], shrink)
+        displace = _Displacer(
+            inner.padded(1),
+            seed,
+            top - level,
+            deviations[level],
+            shrink,
+            period and period.coarsened(2 << level),
+        )
         parts = rule(lattice(inner.padded(1), level + 1), displace)
         finer = np.empty((inner.height, 2, inner.width, 2), np.float32)
         finer[:, 0, :, 0], finer[:, 0, :, 1], finer[:, 1, :, 0], finer[:, 1, :, 1] = parts
         return finer.reshape(inner.refined(2).shape)[window.within(inner.refined(2))]
 
     return lattice
+
+
+def _within_one(window: Window, period: Window) -> Window:
+    """Along a side that repeats at every point, the first stands for all."""
+    if period.width == 1:
+        window = window._replace(left=0, right=1)
+    return window._replace(top=0, bottom=1) if period.height == 1 else window

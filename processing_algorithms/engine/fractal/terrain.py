@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..grid import GroundScale, Window
 from ..work import Work
 from .isotropy import Stretch
-from .methods import check_method_fits, fractal_field
+from .methods import check_method_fits, check_tiles, fractal_field
 from .randoms import Field
 from .settings import Fractal
 
@@ -27,6 +27,8 @@ class Terrain:
         self._fractal, self._grid = fractal, grid
         self._stretch = Stretch.of(grid, scale)
         check_method_fits(fractal.method, self._stretch.lattice)
+        if fractal.tileable:
+            check_tiles(fractal, grid, self._stretch.lattice)
         self.tiles = grid.tiles(*_TILE)
         self._steps: list[Step] = []
         self._kept: dict[Window, tuple[int, Floats]] = {}
@@ -34,18 +36,19 @@ class Terrain:
 
     def prepare(self, work: Work) -> None:
         fractal, lattice = self._fractal, self._stretch.lattice
+        repeats = fractal.tileable and fractal.style != "island"
         field = fractal_field(
-            fractal.method, fractal.hurst, fractal.seed, lattice, work.part(0, 0.1)
+            fractal.method, fractal.hurst, fractal.seed, lattice, work.part(0, 0.1), repeats=repeats
         )
         self._field = self._stretch.applied(field)
         start = 0.1
         if fractal.style != "plain":
-            self._steps.append(_rescaling(self._range(work.part(start, 0.55)), (0, 1)))
+            self._steps.append(rescaling(self._range(work.part(start, 0.55)), (0, 1)))
             self._steps.append(_ridged if fractal.style == "ridged" else self._island)
             start = 0.55
         if not fractal.corner_heights:
             wanted = fractal.min_height, fractal.max_height
-            self._steps.append(_rescaling(self._range(work.part(start, 1)), wanted))
+            self._steps.append(rescaling(self._range(work.part(start, 1)), wanted))
             return
         own_corners = [float(self.heights(corner)[0, 0]) for corner in self._corners()]
         self._steps.append(lambda heights, tile: heights - self._bilinear(own_corners, tile))
@@ -106,7 +109,7 @@ def _ridged(heights: Floats, tile: Window) -> Floats:
     return folded * folded
 
 
-def _rescaling(found: tuple[float, float], wanted: tuple[float, float]) -> Step:
+def rescaling(found: tuple[float, float], wanted: tuple[float, float]) -> Step:
     low, high, least, greatest = map(np.float32, (*found, *wanted))
     gain = (greatest - least) / (high - low) if high > low else np.float32(0)
 

@@ -58,18 +58,21 @@ class EditResult:
     walls: Walls  # likewise
 
 
-def resampled(surface: Dem, dem: Dem) -> OtherSurface:
-    """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
+def height_factor(surface: Dem, dem: Dem) -> float:
+    """From another raster's heights to the DEM's unit."""
     theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
     if theirs is None:  # on a grid like the DEM's, its heights are taken to be like the DEM's too
         theirs = (dem if surface.units.length == dem.units.length else surface).units.height
-    factor = theirs.per(dem.units.height)
+    return theirs.per(dem.units.height)
 
+
+def resampled(surface: Dem, dem: Dem) -> OtherSurface:
+    """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
     return OtherSurface(
         surface.ground,
         crs.cell_mapping(dem.grid, surface.grid),
         crs.cell_mapping(surface.grid, dem.grid),
-        factor,
+        height_factor(surface, dem),
     )
 
 

@@ -1,26 +1,29 @@
-"""Making rasters of fractal ground, from nothing or from a coarser DEM."""
+"""Making rasters of fractal ground, from nothing or from another DEM."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from ..arrays import Floats
+from ..erosion.valleys import erode
+from ..fractal.randoms import Field
 from ..fractal.roughness import Roughness
 from ..fractal.settings import HURST, Fractal
-from ..fractal.terrain import Terrain
-from ..grid import Grid, GroundScale, Window
+from ..fractal.terrain import Terrain, rescaling
+from ..grid import Grid, GroundScale, Metric, Window
 from ..rasters import crs
 from ..rasters.dem import Dem
 from ..rasters.formats import Destination
 from ..rasters.layout import Layout, check_size
 from ..rasters.output import RasterOutput
-from ..rasters.source import check_grid
+from ..rasters.source import check_grid, only_nodata
 from ..rasters.staging import Staging
 from ..translation import tr
+from ..water.lattice import check_fits_in_memory
 from ..work import Work
 
 _SKETCH_LEVELS = 8
@@ -40,13 +43,32 @@ def grid_over(extent: Sequence[float], cell: float, wkt: str) -> Grid:
 
 
 def generate_dem(fractal: Fractal, grid: Grid, destination: Destination, work: Work) -> None:
-    terrain = Terrain(fractal, grid.window, crs.ground_scale(grid))
+    if fractal.erosion:
+        check_fits_in_memory(grid.window)
+    scale = crs.ground_scale(grid)
+    terrain = Terrain(fractal, grid.window, scale)
     settings = {**asdict(fractal), "corner_heights": " ".join(map(str, fractal.corner_heights))}
     layout = Layout(grid, metadata={k.upper(): str(v) for k, v in settings.items() if v != ""})
     with Staging() as staging, RasterOutput(destination, layout, staging) as output:
-        terrain.prepare(work.part(0, 0.5))
-        _fill(output, terrain.tiles, lambda tile: (tile, terrain.heights(tile)), work.part(0.5, 1))
+        made = 0.9 if fractal.erosion else 0.5
+        heights = _prepared(terrain, fractal, scale.middle(grid.window), work.part(0, made))
+        output.fill(heights, terrain.tiles, work.part(made, 1))
         staging.publish()
+
+
+def _prepared(terrain: Terrain, fractal: Fractal, cell: Metric, work: Work) -> Field:
+    terrain.prepare(work.part(0, 0.1 if fractal.erosion else 1))
+    if not fractal.erosion:
+        return terrain.heights
+    whole = Window.around(np.array(terrain.tiles))
+    heights = np.empty(whole.shape, np.float32)
+    work.part(0.1, 0.15).map(
+        lambda tile: np.copyto(heights[tile.within(whole)], terrain.heights(tile)), terrain.tiles
+    )
+    wanted = float(heights.min()), float(heights.max())
+    erode(heights, cell, fractal.erosion, fractal.seed, work.part(0.15, 1))
+    rescale = rescaling((float(heights.min()), float(heights.max())), wanted)
+    return lambda tile: rescale(heights[tile.within(whole)].copy(), tile)
 
 
 def sketch(fractal: Fractal, grid: Grid) -> Floats:
@@ -55,8 +77,23 @@ def sketch(fractal: Fractal, grid: Grid) -> Floats:
     small = grid.window.coarsened(factor)
     metric = crs.ground_scale(grid).middle(grid.window)
     terrain = Terrain(fractal, small, GroundScale(np.reshape(metric, (3, 1, 1))))
-    terrain.prepare(Work(threads=1))
-    return terrain.heights(small)
+    cell = Metric(*(side * factor for side in metric))
+    return _prepared(terrain, fractal, cell, Work(threads=1))(small)
+
+
+def erode_dem(dem: Dem, strength: float, seed: int, destination: Destination, work: Work) -> None:
+    whole, layout = dem.grid.window, Layout.like(dem)
+    check_fits_in_memory(whole)
+    settings = {"STRENGTH": str(strength), "SEED": str(seed)}
+    layout = replace(layout, metadata={**layout.metadata, **settings})
+    cell = Metric(*(side / dem.units.z_factor for side in dem.ground.scale.middle(whole)))
+    with Staging(dem.files) as staging, RasterOutput(destination, layout, staging) as output:
+        heights = dem.read_whole(np.empty(whole.shape, dem.dtype), work.part(0, 0.05))
+        if np.isnan(np.fmin.reduce(heights, axis=None)):
+            raise only_nodata(dem.name)
+        erode(heights, cell, strength, seed, work.part(0.05, 0.95))
+        output.fill(lambda tile: heights[tile.within(whole)], dem.tiles(), work.part(0.95, 1))
+        staging.publish()
 
 
 def refine_dem(
@@ -74,11 +111,9 @@ def refine_dem(
         layout = replace(layout, metadata={**layout.metadata, **settings})
         refinement = Refinement(dem.ground, factor, hurst, seed)
         with RasterOutput(destination, layout, staging) as output:
-            _fill(
-                output,
-                refinement.tiles,
-                lambda tile: (tile.refined(factor), refinement.heights(tile)),
-                work.part(0.05, 1),
+            tiles = [tile.refined(factor) for tile in refinement.tiles]
+            output.fill(
+                lambda t: refinement.heights(t.coarsened(factor)), tiles, work.part(0.05, 1)
             )
         staging.publish()
     return hurst
@@ -91,14 +126,3 @@ def _own_hurst(dem: Dem, factor: int, work: Work) -> float:
     return round(
         float(np.clip(roughness.hurst_before_averaging(factor), HURST.minimum, HURST.maximum)), 3
     )
-
-
-def _fill(
-    output: RasterOutput,
-    tiles: Sequence[Window],
-    compute: Callable[[Window], tuple[Window, Floats]],
-    work: Work,
-) -> None:
-    end = 0.5 if output.is_copied else 1
-    work.part(0, end).map(lambda tile: output.write(*compute(tile)), tiles)
-    output.finish(work.part(end, 1))

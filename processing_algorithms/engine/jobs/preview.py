@@ -28,6 +28,7 @@ from ..rasters.layout import Layout
 from ..rasters.working import WorkingRaster
 from ..work import Work
 from .edit import resampled
+from .preview_water import PreviewWater, Water
 
 _SQUARES_AT_ONCE = 512
 _LINES_SIDE = 256
@@ -63,6 +64,7 @@ class Preview:
         self.outcomes = Outcomes(0)
         self.heights = WorkingRaster(folder / "preview.tif", self._layout)
         self.changes: WorkingRaster | None = None
+        self._water: PreviewWater | None = None
         self._shows_edits = True
         self._squares = area.coarsened(SQUARE)
         self._is_stale = np.ones(self._squares.shape, bool)
@@ -74,8 +76,9 @@ class Preview:
         self._extremes = np.full((3, *self._squares.shape), np.nan, np.float32)
 
     def close(self) -> None:
-        for raster in filter(None, (self.heights, self.changes)):
-            raster.close()
+        for part in (self.heights, self.changes, self._water):
+            if part is not None:
+                part.close()
 
     def revise(self, edits: Edits, removed: Sequence[int], work: Work) -> None:
         self.plan, changes = revised(self.plan, edits, removed, work)
@@ -140,6 +143,12 @@ class Preview:
         pieces = self.plan.pieces
         is_chosen = (pieces.id == id_) & pieces.is_applied & (pieces.footprints.dimension == 1)
         return LongSection.of(self.plan, int(is_chosen.argmax()), work) if is_chosen.any() else None
+
+    def water(self, work: Work) -> Water:
+        self._water = self._water or PreviewWater(
+            self.area, self._layout.for_changes(), self._folder
+        )
+        return self._water.update(self.plan, work)
 
     def new_daylight(self, work: Work) -> Iterator[tuple[Window, Any]]:
         """For each tile in which it may have moved, the limit of the earthworks, or None."""

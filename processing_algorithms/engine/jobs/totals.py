@@ -10,7 +10,7 @@ from ..editing.earthworks import Earthworks
 from ..editing.edits import Edits
 from ..editing.plan import Plan
 from ..editing.revision import revised
-from ..editing.volumes import cell_areas, volumes_of
+from ..editing.volumes import volumes_of
 from ..editing.walls import Walls
 from ..grid import Window
 from ..rasters.dem import Dem
@@ -38,7 +38,7 @@ def totals_of(
     def disturbed(window: Window) -> float:
         before, after = plan.before_and_after(window, work)
         return float(
-            cell_areas(window, dem.ground).sum(where=np.abs(after - before) > 0, dtype=float)
+            dem.ground.cell_areas(window).sum(where=np.abs(after - before) > 0, dtype=float)
         )
 
     area = sum(work.each(disturbed, plan.reached_windows(_TILE_SIDE)), 0.0)

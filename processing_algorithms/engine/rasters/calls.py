@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from osgeo import gdal, osr
 
 from ..errors import TerrainError
+from ..work import Work
 
 
 @contextmanager
@@ -35,3 +36,17 @@ def gdal_failures() -> Iterator[list[str]]:
         yield failures
     finally:
         gdal.PopErrorHandler()
+
+
+@contextmanager
+def carrying_on(work: Work) -> Iterator[Callable[..., bool]]:
+    """GDAL's progress callback. The failure that a cancel causes ends as a cancel."""
+
+    def carry_on(fraction: float, *_: object) -> bool:
+        work.report(fraction)
+        return not work.is_cancelled()
+
+    try:
+        yield carry_on
+    finally:
+        work.check()

@@ -20,9 +20,10 @@ from ..ground import Ground
 from ..limits import LARGEST_HEIGHT, NODATA_MARKERS
 from ..translation import tr
 from ..units import Units
+from ..work import Work
 from . import crs
 from .calls import gdal_calls
-from .source import DemSource, check_grid, checked_band, open_dataset, within_archive
+from .source import DemSource, check_grid, checked_band, only_nodata, open_dataset, within_archive
 
 _TILE_CELLS = 1 << 21
 _TILE_STEP = 256
@@ -41,6 +42,7 @@ class Dem:
             transform = dataset.GetGeoTransform(can_return_null=True) or Grid.transform
             wkt = dataset.GetProjection() if source.crs is None else source.crs
             self.has_point_cells = dataset.GetMetadataItem("AREA_OR_POINT") == "Point"
+            self.is_tileable = dataset.GetMetadataItem("TILEABLE") == "True"
             declared_nodata = band.GetNoDataValue()
             self.has_mask = not band.GetMaskFlags() & (gdal.GMF_ALL_VALID | gdal.GMF_NODATA)
             self.scale, self.offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
@@ -107,6 +109,24 @@ class Dem:
         width = min(width + -width % _TILE_STEP, 32768)
         height = max(_TILE_CELLS // width // _TILE_STEP, 1) * _TILE_STEP
         return self.grid.window.tiles(width, height)
+
+    def survey(self, work: Work) -> tuple[float, float, bool]:
+        """The lowest and the highest height, and whether there is nodata too."""
+
+        def measure(tile: Window) -> tuple[float, float, bool]:
+            heights = self.read(tile).ravel()
+            return np.fmin.reduce(heights), np.fmax.reduce(heights), np.isnan(heights.min())
+
+        lows, highs, voids = np.array(work.map(measure, self.tiles()), float).T
+        if np.isnan(lows).all():
+            raise only_nodata(self.name)
+        return float(np.nanmin(lows)), float(np.nanmax(highs)), bool(voids.any())
+
+    def read_whole(self, heights: Floats, work: Work) -> Floats:
+        """Into an array of the grid's shape, which is returned."""
+        whole = self.grid.window
+        work.map(lambda tile: self._read_into(heights[tile.within(whole)], tile), self.tiles())
+        return heights
 
     def read(self, window: Window) -> Floats:
         on_grid = window.clipped(self.grid.window)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..errors import TerrainError
 from ..grid import Window
 from ..limits import LARGEST_HEIGHT
 from ..work import Work
-from .calls import gdal_calls
+from .calls import carrying_on, gdal_calls
 from .formats import Destination, data_types, driver_for, verify_copy
 from .layout import LOWEST_FLOAT, Layout, check_size
 from .staging import Staging, cannot_write
@@ -71,6 +72,14 @@ class RasterOutput:
                 self._with_voids.append(window)
             self._put(window, marked if self._layout is layout else self._layout.marked(values))
 
+    def fill(
+        self, compute: Callable[[Window], Floats], tiles: Sequence[Window], work: Work
+    ) -> None:
+        """Writes every tile, and finishes."""
+        end = 0.5 if self.is_copied else 1
+        work.part(0, end).map(lambda tile: self.write(tile, compute(tile)), tiles)
+        self.finish(work.part(end, 1))
+
     def finish(self, work: Work) -> None:
         self._close()
         if self.is_copied:
@@ -99,15 +108,11 @@ class RasterOutput:
             self._put(window, self._layout.marked(np.where(values == old, np.nan, values)))
 
     def _copy(self, work: Work) -> None:
-        def carry_on(fraction: float, *_: object) -> bool:
-            work.report(fraction)
-            return not work.is_cancelled()
-
         given = {option.partition("=")[0].upper() for option in self._options}
         defaults = _DEFAULT_OPTIONS.get(self._driver.ShortName, {})
         options = [f"{name}={value}" for name, value in defaults.items() if name not in given]
         is_narrowed = "Float64" not in data_types(self._driver)
-        try:
+        with carrying_on(work) as carry_on:
             gdal.Translate(
                 str(self._path),
                 str(self._tiled),
@@ -116,7 +121,5 @@ class RasterOutput:
                 creationOptions=[*options, *self._options],
                 callback=carry_on,
             ).Close()
-        finally:
-            work.check()
         if not self._is_tiff:
             verify_copy(self._tiled, self._path, self._driver, may_be_lossy=bool(self._options))

@@ -142,3 +142,9 @@ def not_elevation(name: str) -> TerrainError:
             "“{name}” is a picture, not elevation. Choose a raster whose cells hold heights."
         ).format(name=name)
     )
+
+
+def only_nodata(name: str) -> TerrainError:
+    return TerrainError(
+        tr("“{name}” holds only nodata. Check its band and its nodata value.").format(name=name)
+    )

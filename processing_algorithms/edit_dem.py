@@ -10,10 +10,10 @@ from qgis.core import (
     QgsProcessingOutputNumber,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterFileDestination,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
     QgsProperty,
-    QgsPropertyDefinition,
 )
 
 from .algorithm import OPTIONAL, Algorithm, Job
@@ -31,6 +31,7 @@ from .parameters import (
     creation_options_parameter,
     dem_parameters,
     parameter_for,
+    per_feature,
 )
 
 _SEED = replace(SEED, default=0, help=tr("For the two fractal targets."), is_advanced=True)
@@ -62,19 +63,10 @@ class EditDem(Algorithm):
 
     def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
         any_geometry = [Qgis.ProcessingSourceType.VectorAnyGeometry]
-        per_feature = [parameter_for(setting) for setting in SETTINGS]
-        for setting, parameter in zip(SETTINGS, per_feature, strict=True):
-            kinds = QgsPropertyDefinition.StandardPropertyTemplate
-            kind = kinds.String if setting.options else kinds.Double
-            parameter.setIsDynamic(True)
-            parameter.setDynamicLayerParameterName("EDITS")
-            parameter.setDynamicPropertyDefinition(
-                QgsPropertyDefinition(setting.name, setting.label, kind)
-            )
         for parameter in (
             *dem_parameters(),
             QgsProcessingParameterFeatureSource("EDITS", tr("Edits"), any_geometry),
-            *per_feature,
+            *(per_feature(setting, "EDITS") for setting in SETTINGS),
             *map(parameter_for, SITE_SETTINGS),
             advanced(
                 QgsProcessingParameterRasterLayer("SURFACE", tr("Surface to copy"), optional=True)
@@ -86,6 +78,12 @@ class EditDem(Algorithm):
             QgsProcessingParameterFeatureSink("REPORT", tr("Report"), **OPTIONAL),
             QgsProcessingParameterFeatureSink(
                 "WALLS", tr("Walls"), Qgis.ProcessingSourceType.VectorLine, **OPTIONAL
+            ),
+            QgsProcessingParameterFeatureSink(
+                "DAYLIGHT", tr("Daylight lines"), Qgis.ProcessingSourceType.VectorLine, **OPTIONAL
+            ),
+            QgsProcessingParameterFileDestination(
+                "OUTPUT_HTML", tr("Printable report"), tr("HTML files (*.html)"), **OPTIONAL
             ),
         ):
             self.addParameter(parameter)
@@ -148,11 +146,15 @@ class EditDem(Algorithm):
             z_unit=HEIGHT_UNITS.get(arguments.value(EDITS_Z_UNIT)),
         )
         difference = self.destination(arguments, "DIFFERENCE", style_as_difference)
-        tables = {name: table for name in ("REPORT", "WALLS") if (table := arguments.table(name))}
+        tables = {
+            name: table
+            for name in ("REPORT", "WALLS", "DAYLIGHT")
+            if (table := arguments.table(name))
+        }
         for table in tables.values():
             table.check_is_not(edit_layer)
         if len({table.identity for table in tables.values()}) < len(tables):
-            raise TerrainError(tr("REPORT and WALLS have the same name. Give one another."))
+            raise TerrainError(tr("Two outputs have the same name. Give one another."))
         run = EditRun(
             dem=arguments.dem(),
             surface=arguments.other_raster("SURFACE"),
@@ -164,7 +166,7 @@ class EditDem(Algorithm):
             earthworks=Earthworks(*map(arguments.value, SITE_SETTINGS)),
             output=self.destination(arguments, "OUTPUT", style_as_relief),
             difference=difference if difference.path else None,
-            report=tables.get("REPORT"),
-            walls=tables.get("WALLS"),
+            tables=tables,
+            page=self.file(arguments, "OUTPUT_HTML", ("html", "htm")),
         )
         return run.run

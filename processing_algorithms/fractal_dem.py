@@ -22,19 +22,23 @@ from qgis.core import (
 from .algorithm import Algorithm, Job, Results
 from .engine.errors import TerrainError
 from .engine.fractal.settings import EROSION, HURST, MAX_HEIGHT, METHOD, MIN_HEIGHT, STYLE, Fractal
-from .engine.setting import Setting
 from .engine.translation import tr
 from .layers.styles import style_as_relief
-from .parameters import SEED, Arguments, advanced, creation_options_parameter, parameter_for
+from .parameters import (
+    PIXEL_SIZE,
+    SEED,
+    Arguments,
+    advanced,
+    creation_options_parameter,
+    parameter_for,
+)
 
 if TYPE_CHECKING:
     from .engine.work import Work
 
-PIXEL_SIZE = Setting(
-    "PIXEL_SIZE",
-    tr("Cell size"),
-    tr("In the units of the CRS. Not set, the longer side of the extent gets 1,024 cells."),
-    minimum=0,
+_PIXEL_SIZE = replace(
+    PIXEL_SIZE,
+    help=tr("In the units of the CRS. Not set, the longer side of the extent gets 1,024 cells."),
 )
 DEFAULT_SIDE = 1024
 
@@ -72,7 +76,7 @@ class FractalDem(Algorithm):
             parameter_for(METHOD),
             QgsProcessingParameterExtent("EXTENT", tr("Extent")),
             crs,
-            *map(parameter_for, (PIXEL_SIZE, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, EROSION, SEED)),
+            *map(parameter_for, (_PIXEL_SIZE, HURST, MIN_HEIGHT, MAX_HEIGHT, STYLE, EROSION, SEED)),
             advanced(tileable),
             advanced(corners),
             creation_options_parameter(),
@@ -117,9 +121,7 @@ class FractalDem(Algorithm):
         # Gradians reach 100, and a map canvas often shows a little beyond 90°.
         if crs.isGeographic() and max(-box.yMinimum(), box.yMaximum()) > 100:
             raise TerrainError(tr("EXTENT reaches past a pole. Check that it is in degrees."))
-        cell = arguments.value(PIXEL_SIZE)
-        if cell == 0:
-            raise TerrainError(tr("PIXEL_SIZE must be above 0."))
+        cell = arguments.above_zero(PIXEL_SIZE)
         extent = box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()
         grid = grid_over(extent, cell or max(box.width(), box.height()) / DEFAULT_SIDE, wkt_of(crs))
         output = self.destination(arguments, "OUTPUT", style_as_relief)
@@ -136,10 +138,7 @@ class FractalDem(Algorithm):
         return run
 
     def _crs(self, arguments: Arguments) -> QgsCoordinateReferenceSystem:
-        crs = self.parameterAsCrs(arguments.values, "TARGET_CRS", arguments.context)
-        given = arguments.raw("TARGET_CRS")
-        if not crs.isValid() and isinstance(given, str) and given not in ("", "ProjectCrs"):
-            raise TerrainError(tr("TARGET_CRS: “{text}” is not a known CRS.").format(text=given))
+        crs = arguments.target_crs()
         if crs.isValid():
             return crs
         return self.parameterAsExtentCrs(arguments.values, "EXTENT", arguments.context)

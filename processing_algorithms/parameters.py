@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
+    QgsCoordinateReferenceSystem,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -17,10 +18,12 @@ from qgis.core import (
     QgsProcessingParameterBand,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
     QgsProperty,
+    QgsPropertyDefinition,
     QgsRasterLayer,
     QgsVariantUtils,
     QgsVectorLayer,
@@ -34,6 +37,7 @@ from .engine.units import HEIGHT_UNITS, Z_UNIT
 
 if TYPE_CHECKING:
     from .layers.rasters import RasterSnapshot
+    from .layers.shapes import ShapeSource
     from .layers.vector_output import VectorOutput
 
 LABELLED_OPTIONS = "terrainsmith_options"  # the widget that the desktop registers
@@ -44,6 +48,13 @@ SEED = Setting(
     minimum=0,
     maximum=MAX_SEED,
     is_whole=True,
+)
+
+PIXEL_SIZE = Setting(
+    "PIXEL_SIZE",
+    tr("Cell size"),
+    tr("In the units of the CRS. Not set, it is about a quarter of the spacing of the points."),
+    minimum=0,
 )
 
 
@@ -73,6 +84,24 @@ def parameter_for(setting: Setting) -> QgsProcessingParameterDefinition:
         )
     parameter.setHelp(setting.help)
     return advanced(parameter) if setting.is_advanced else parameter
+
+
+def per_feature(setting: Setting, layer: str) -> QgsProcessingParameterDefinition:
+    """With a data-defined override."""
+    parameter, kinds = parameter_for(setting), QgsPropertyDefinition.StandardPropertyTemplate
+    parameter.setIsDynamic(True)
+    parameter.setDynamicLayerParameterName(layer)
+    kind = kinds.String if setting.options else kinds.Double
+    parameter.setDynamicPropertyDefinition(QgsPropertyDefinition(setting.name, setting.label, kind))
+    return parameter
+
+
+def shapes_parameter(
+    name: str, label: str, *, is_optional: bool = False
+) -> QgsProcessingParameterDefinition:
+    """Of any kind, since a drawing has its areas as closed lines."""
+    kinds = [Qgis.ProcessingSourceType.VectorAnyGeometry]
+    return QgsProcessingParameterFeatureSource(name, label, kinds, optional=is_optional)
 
 
 def advanced(parameter: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
@@ -129,6 +158,49 @@ class Arguments:
         from .layers.rasters import RasterSnapshot
 
         return RasterSnapshot(self.raster(name)) if self.raw(name) else None
+
+    def shapes(self, name: str, setting: Setting | None = None) -> ShapeSource | None:
+        """A layer, if it is given, with each feature's value of a setting."""
+        from .layers.shapes import ShapeSource
+
+        if not self.raw(name):
+            return None
+        features = self.algorithm.parameterAsSource(self.values, name, self.context)
+        if features is None:
+            raise TerrainError(self.algorithm.invalidSourceError(self.values, name))
+        source = ShapeSource(features, self.layer_of_source(name), self.context.transformContext())
+        if setting is not None:
+            given = self.values.get(setting.name)
+            if isinstance(given, str) and features.fields().lookupField(given) >= 0:
+                given = QgsProperty.fromField(given)
+            if isinstance(given, QgsProperty) and given.isActive():
+                context = self.algorithm.createExpressionContext(
+                    self.values, self.context, features
+                )
+                source.evaluate(setting, given.asExpression(), context)
+            else:
+                source.constant = self.value(setting)
+        return source
+
+    def required_shapes(self, name: str, setting: Setting | None = None) -> ShapeSource:
+        if (source := self.shapes(name, setting)) is None:
+            raise TerrainError(self.algorithm.invalidSourceError(self.values, name))
+        return source
+
+    def target_crs(self) -> QgsCoordinateReferenceSystem:
+        """Not valid if it is not given."""
+        crs, given = (
+            self.algorithm.parameterAsCrs(self.values, "TARGET_CRS", self.context),
+            self.raw("TARGET_CRS"),
+        )
+        if not crs.isValid() and isinstance(given, str) and given not in ("", "ProjectCrs"):
+            raise TerrainError(tr("TARGET_CRS: “{text}” is not a known CRS.").format(text=given))
+        return crs
+
+    def above_zero(self, setting: Setting) -> Any:
+        if (value := self.value(setting)) == 0:
+            raise TerrainError(tr("{name} must be above 0.").format(name=setting.name))
+        return value
 
     def table(self, name: str) -> VectorOutput | None:
         """A vector output, if it is wanted."""

@@ -23,9 +23,9 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...processing_algorithms import resources
+from ...processing_algorithms.engine.round_numbers import rounded
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.styles import rounded
 
 _LEAST_STEP = 0.01
 

@@ -14,9 +14,9 @@ from ...processing_algorithms.engine.editing import settings
 from ...processing_algorithms.engine.editing.settings import HEIGHT, SETTINGS, TARGET, Choices
 from ...processing_algorithms.engine.editing.targets.registry import TARGETS, Height
 from ...processing_algorithms.engine.errors import TerrainError
+from ...processing_algorithms.engine.round_numbers import rounded
 from ...processing_algorithms.engine.setting import Setting
 from ...processing_algorithms.engine.translation import tr
-from ...processing_algorithms.layers.styles import rounded
 from ..live.design.consent import may_change
 from ..live.design.drafting import Drafting
 from ..live.design.edit import Edit

@@ -23,7 +23,7 @@ from qgis.PyQt.QtWidgets import QAbstractItemView, QHeaderView, QTreeView
 from ...processing_algorithms import resources
 from ...processing_algorithms.engine.editing.settings import SWITCH_FIELD
 from ...processing_algorithms.engine.translation import tr
-from ..live.design.edit import NAME_FIELD
+from ...processing_algorithms.layers.fields import NAME_FIELD
 from ..live.design.edit_set import EditSet
 from ..live.design.things import SHAPES, THINGS, thing_of
 from ..live.notices import Notices

@@ -101,9 +101,12 @@ class EditPanel(QWidget):
             button.setVisible(bool(keys))
         lines, section = [], None
         if session is not None and len(keys) == 1:
-            lines, section = [*filter(None, [session.problems.get(keys[0])])], session.long_section
-            if (figures := session.figures) and (figures.area or not lines):
-                lines += figures_text(figures, session.summary.units)
+            lines, (figures, section, pond) = (
+                [*filter(None, [session.problems.get(keys[0])])],
+                session.inspection,
+            )
+            if figures and (figures.area or not lines):
+                lines += figures_text(figures, pond, session.summary.units)
         self._figures.setText("\n".join(lines))
         self._figures.setToolTip(f"<p>{escape(self._figures.text())}</p>" * bool(lines))
         if session is not None and section is not None:

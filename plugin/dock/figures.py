@@ -12,6 +12,7 @@ from ...processing_algorithms.engine.units import Units
 if TYPE_CHECKING:
     from ...processing_algorithms.engine.editing.figures import Figures
     from ...processing_algorithms.engine.editing.volumes import Volumes
+    from ...processing_algorithms.engine.water.storage import Pond
 
 
 def amount_text(value: float) -> str:
@@ -27,7 +28,7 @@ def volumes_text(volumes: Volumes | Figures, units: Units) -> str:
     return text.format(**amounts, unit=units.volume_symbol)
 
 
-def figures_text(figures: Figures, units: Units) -> list[str]:
+def figures_text(figures: Figures, pond: Pond | None, units: Units) -> list[str]:
     def height(value: float) -> str:
         return f"{value:.2f} {units.height.symbol}".rstrip()
 
@@ -50,4 +51,7 @@ def figures_text(figures: Figures, units: Units) -> list[str]:
     if figures.length is not None:
         text = tr("{length} long, up to {grade:.1f}%.")
         facts.insert(0, text.format(length=length(figures.length), grade=figures.max_grade))
+    if pond is not None:
+        text, volume = tr("Holds {volume} and spills at {level}."), length(pond.capacity, "³")
+        facts.insert(0, text.format(volume=volume, level=height(pond.spill * units.sign)))
     return [volumes_text(figures, units), " ".join(facts)]

@@ -65,7 +65,7 @@ class Panels(QWidget):
         self.edit.shut_down()
         self.results.section.button.setChecked(False)
         self.generate.task.cancel()
-        self.results.task.cancel()
+        self.results.exporting.task.cancel()
         self.view.shut_down()
 
     def _help_button(self) -> QWidget:

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QSignalBlocker, QTimer
-from qgis.PyQt.QtWidgets import QFileDialog, QProgressBar, QStackedWidget, QWidget
+from qgis.PyQt.QtWidgets import QProgressBar, QStackedWidget, QWidget
 
-from ...processing_algorithms.engine.translation import some_of, tr
-from ...processing_algorithms.layers.loading import files_of
+from ...processing_algorithms.engine.translation import tr
 from ..live.design.edit_set import EditSet
 from ..live.designs import Designs
 from ..live.ground import ShownGround
 from ..live.notices import Notices
-from ..live.storage.folders import unused_name
 from ..live.switches import Switches
-from ..live.tasks import RasterTask
 from .controls import Rows, row, tool_button
+from .exporting import Exporting
 from .section import Section
 from .site_totals import SiteTotals
 
@@ -36,7 +31,6 @@ class Results(QWidget):
     ) -> None:
         super().__init__()
         self._edit_set, self._ground, self._notices = edit_set, ground, notices
-        self._pending_export = ""
         switches = {
             "beforeButton": ("mActionUndo", tr("Show the ground without the edits"), tr("Before")),
             "cutFillButton": ("cut_fill", tr("Show cut in red and fill in blue"), tr("Cut/fill")),
@@ -53,10 +47,7 @@ class Results(QWidget):
         self.section = Section(iface, ground, notices)
         self.open_3d = tool_button("mActionNew3DMap", tr("Open the 3D view"), text=tr("3D view"))
         self.open_3d.setObjectName("open3dButton")
-        self._export = tool_button(
-            "mActionFileSaveAs", tr("Save the edited DEM"), self._ask_to_export, text=tr("Export…")
-        )
-        self._export.setObjectName("exportButton")
+        self.exporting = Exporting(self, edit_set, designs, ground, notices)
         self._resume = tool_button(
             "mActionRefresh", "", self._start_here, text=tr("Show the preview")
         )
@@ -65,9 +56,6 @@ class Results(QWidget):
         cancel.setObjectName("cancelButton")
         self._busy = row(self._progress, cancel)
         self._slow = QTimer(self, singleShot=True, interval=_BRIEF, timeout=self._show_busy)
-        self.task = RasterTask(notices, self, under=lambda: ground.heights[0])
-        self.task.running_changed.connect(self._export.setDisabled)
-        self.task.loaded.connect(self._announce)
 
         rows = Rows(self)
         self._status = QStackedWidget()  # so that nothing moves when one takes another's place
@@ -77,54 +65,12 @@ class Results(QWidget):
         rows.add(self._resume)
         rows.add(self._status)
         rows.add(row(*self._switches))
-        rows.add(row(self.section.button, self.open_3d, self._export))
+        rows.add(row(self.section.button, self.open_3d, self.exporting.button))
         ground.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
         ground.changed.connect(self._show_state)
-        ground.closing.connect(self._forget_export)
         ground.updated.connect(lambda _: self._show_state())
         edit_set.changed.connect(lambda _: self._slow.start())
         self._show_state()
-
-    def export(self, path: str) -> None:
-        """As soon as the preview is up to date, since that says which edits apply."""
-        with self._notices.reporting():
-            self._edit_set.catch_up()
-            session = self._ground.start()
-            self._pending_export = "" if session.is_current else path
-            if session.latest and session.is_current:
-                from ..live.export import Export  # which needs the engine
-
-                files = [file for layer in self._edit_set.layers for file in files_of(layer)]
-                export = Export(self._ground.rasters(), session.latest.plan, files)
-                self.task.run(export, {"OUTPUT": path}, Path(path).stem)
-
-    def _ask_to_export(self) -> None:
-        dem, project = self._ground.dem, QgsProject.instance()
-        name = tr("{name} edited").format(name=dem.name() if dem else "")
-        suggestion = unused_name(Path(project.absolutePath() or Path.home()), name, ".tif")
-        formats = tr(
-            "GeoTIFF (*.tif);;Changed tiles over the source (*.vrt);;Other GDAL formats (*)"
-        )
-        dialog = QFileDialog(self, tr("Export the edited DEM"), str(suggestion), formats)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("tif")  # so that it asks before replacing the file that is meant
-        dialog.filterSelected.connect(
-            lambda chosen: dialog.setDefaultSuffix("vrt" if "*.vrt" in chosen else "tif")
-        )
-        dialog.fileSelected.connect(self.export)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    def _forget_export(self) -> None:
-        self._pending_export = ""
-
-    def _announce(self, layer: QgsRasterLayer) -> None:
-        self._notices.success(tr("Exported to {path}").format(path=layer.source()))
-        if (session := self._ground.session) and session.latest:
-            left_out = session.problems.keys() - session.latest.plan.applied_edits.id.tolist()
-            if names := [name for key, name in self._edit_set.names().items() if key in left_out]:
-                text = tr("Left out, as in the preview: {names}.")
-                self._notices.warning(text.format(names=some_of(names)))
 
     def _switch(self) -> None:
         before, *others = (button.isChecked() for button in self._switches)
@@ -156,5 +102,3 @@ class Results(QWidget):
                 button.setChecked(is_on)
         for button in (*self._switches, self.section.button):
             button.setEnabled(session is not None)
-        if self._pending_export and session is not None and session.is_current:
-            self.export(self._pending_export)

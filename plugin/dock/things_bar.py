@@ -17,7 +17,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtWidgets import QGridLayout, QWidget
 
 from ...processing_algorithms.engine.translation import tr
-from ..live.design.edit import NAME_FIELD
+from ...processing_algorithms.layers.fields import NAME_FIELD
 from ..live.design.edit_set import EditSet, NewEdit
 from ..live.design.things import SHAPES, THINGS, Thing, suited_to_shape
 from ..live.ground import ShownGround

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from html import escape
+from pathlib import Path
 
 from qgis.core import Qgis
 from qgis.gui import QgsMessageBar
 
 from ...processing_algorithms.engine.errors import CancelledError, TerrainError
+
+_TIME_TO_CLICK = 20  # in seconds
 
 
 class Notices:
@@ -18,6 +21,16 @@ class Notices:
 
     def success(self, text: str) -> None:
         self._push(text, Qgis.MessageLevel.Success)
+
+    def written(self, text: str, path: Path) -> None:
+        """With a link that opens a file or a folder."""
+        link = f'<a href="{escape(path.as_uri())}">{escape(str(path), quote=False)}</a>'
+        self._bar.pushMessage(
+            "Terrain Smith",
+            escape(text).format(path=link),
+            Qgis.MessageLevel.Success,
+            _TIME_TO_CLICK,
+        )
 
     def warning(self, text: str) -> None:
         self._push(text, Qgis.MessageLevel.Warning)

@@ -36,10 +36,11 @@ class _Errors(QgsProcessingFeedback):
 
 
 class RasterTask(QObject):
-    """One algorithm at a time, whose output is added to the project as shaded relief."""
+    """One algorithm at a time, whose OUTPUT, if any, is added to the project as shaded relief."""
 
     running_changed = pyqtSignal(bool)
     loaded = pyqtSignal(object)
+    succeeded = pyqtSignal(object)  # with its results
 
     def __init__(
         self,
@@ -68,7 +69,9 @@ class RasterTask(QObject):
             self._task = None
             self.running_changed.emit(False)
             if succeeded and results:
-                self._load(results["OUTPUT"], name)
+                if results.get("OUTPUT"):
+                    self._load(results["OUTPUT"], name)
+                self.succeeded.emit(results)
             elif feedback.errors:
                 self._notices.error(feedback.errors[0])
 

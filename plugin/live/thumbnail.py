@@ -10,6 +10,7 @@ from qgis.PyQt.QtGui import QColor, QImage, QPixmap
 from ...processing_algorithms.engine.errors import TerrainError
 from ...processing_algorithms.engine.fractal.settings import Fractal
 from ...processing_algorithms.engine.jobs.generate import grid_over, sketch
+from ...processing_algorithms.engine.shading import hillshade
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.rasters import wkt_of
 from ...processing_algorithms.layers.styles import HEIGHT_COLOURS
@@ -28,9 +29,9 @@ def thumbnail(
         *((at, QColor(name).getRgb()[:3]) for at, name in HEIGHT_COLOURS), strict=True
     )
     tints = np.stack([np.interp(heights, stops, channel) for channel in np.transpose(colours)], -1)
-    south, east = np.gradient(np.pad(heights, 1, "edge") * max(heights.shape) / 5)
-    light = ((0.5 * (east + south) + 0.707) / np.sqrt(1 + east**2 + south**2))[1:-1, 1:-1]
-    rgb = (tints * (0.3 + 0.7 * light.clip(0, 1))[..., None]).astype(np.uint8)
+    cell = 5 / max(heights.shape)
+    light = hillshade(heights, cell, cell)
+    rgb = (tints * (0.3 + 0.7 * light)[..., None]).astype(np.uint8)
     rows, cols = heights.shape
     image = QImage(rgb.tobytes(), cols, rows, 3 * cols, QImage.Format.Format_RGB888).copy()
     smoothly = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Bools, Boxes, Floats, Ints, floored, integers
+from .translation import tr
 
 # The side of the squares by which a preview is rewritten. Each is whole cells in every overview.
 SQUARE = 64
@@ -112,6 +113,10 @@ class Grid:
     height: int
     transform: tuple[float, ...] = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)  # in GDAL's order
     crs: str = ""  # WKT, empty if unknown
+
+    def __str__(self) -> str:
+        text = tr("{width:,} × {height:,} cells of {cell:g}.")
+        return text.format(width=self.width, height=self.height, cell=self.cell_size)
 
     @property
     def window(self) -> Window:

@@ -12,10 +12,8 @@ from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
-    QgsExpression,
     QgsExpressionContext,
     QgsFeature,
-    QgsFeatureRequest,
     QgsFields,
     QgsVariantUtils,
 )
@@ -30,8 +28,8 @@ from ..engine.rasters.dem import Dem
 from ..engine.translation import tr
 from ..engine.units import Unit
 from ..engine.work import Work
-from .fields import field_index
-from .geometries import Placement
+from .fields import field_index, prepared
+from .geometries import Placement, check_places_match
 from .repairs import enclosed, faces_kept, repaired
 from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
 from .vertex_z import convert_z
@@ -66,7 +64,7 @@ class EditReader:
     def read(
         self, features: Iterable[QgsFeature], dem: Dem, work: Work, *, has_surface: bool
     ) -> Reading:
-        self._check_places_match(dem)
+        check_places_match(self.crs, dem)
         faults: dict[int, str] = {}
         ids, wkb, rows, overridden = self._gather(features, faults, work)
         switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, ids, faults)
@@ -101,28 +99,14 @@ class EditReader:
         faults |= convert_z(edits, self.crs, self.z_unit, dem)
         return Reading(edits[~np.isin(edits.id, [*faults])], faults, left_out, is_mixed)
 
-    def _check_places_match(self, dem: Dem) -> None:
-        """Without a CRS, degrees would be taken for lengths in the unit of the heights."""
-        west, south, east, north = dem.grid.extent()
-        cell = dem.grid.cell_size
-        fits_the_globe = (
-            west >= -180 - cell and east <= 360 + cell and max(-south, north) <= 90 + cell
-        )
-        is_in_degrees = cell < (0.1 if self.crs.isGeographic() else 0.005) or east - west >= 360
-        is_in_lengths = self.crs.isValid() and not self.crs.isGeographic()
-        if not dem.grid.crs and fits_the_globe and is_in_degrees and not is_in_lengths:
-            raise TerrainError(
-                tr(
-                    "“{name}” has no CRS, and its cells of {cell:.3g} seem to be in degrees, so "
-                    "widths and volumes would be wrong. Set its CRS, for instance to EPSG:4326."
-                ).format(name=dem.name, cell=cell)
-            )
-
     def _gather(
         self, features: Iterable[QgsFeature], faults: dict[int, str], work: Work
     ) -> tuple[list[int], list[bytes], list[list[Any]], dict[str, _Source]]:
         """Ids, geometries, attributes, and each override's values with what to call them."""
-        expressions = {name: self._expression(name) for name in self.overrides}
+        expressions = {
+            name: prepared(name, text, self.fields, self.expression_context)
+            for name, text in self.overrides.items()
+        }
         computed = {name: e for name, e in expressions.items() if not e.isField()}
         values: dict[str, list[Any]] = {name: [] for name in computed}
         ids, wkb, rows, size = [], [], [], 0
@@ -144,20 +128,6 @@ class EditReader:
             (column,) = expressions[name].referencedColumns()
             overridden[name] = self._column(rows, self.fields.lookupField(column))
         return ids, wkb, rows, overridden
-
-    def _expression(self, name: str) -> QgsExpression:
-        expression = QgsExpression(self.overrides[name])
-        if expression.hasParserError():
-            raise TerrainError(f"{name}: {expression.parserErrorString()}")
-        for column in expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}:
-            if self.fields.lookupField(column) < 0:
-                raise TerrainError(
-                    tr("{setting}: the edits have no field “{field}”. They have: {fields}.").format(
-                        setting=name, field=column, fields=", ".join(self.fields.names())
-                    )
-                )
-        expression.prepare(self.expression_context)
-        return expression
 
     def _field(self, rows: Sequence[Sequence[Any]], name: str) -> _Source | None:
         index = field_index(self.fields, name)

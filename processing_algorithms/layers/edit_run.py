@@ -15,21 +15,25 @@ from qgis.core import (
     QgsProcessingFeedback,
 )
 
+from ..engine.editing.daylight_lines import daylight_of
 from ..engine.editing.earthworks import Earthworks
 from ..engine.errors import TerrainError
-from ..engine.jobs.edit import BadEditsError, EditsElsewhereError, edit_dem
+from ..engine.jobs.edit import BadEditsError, EditResult, EditsElsewhereError, edit_dem
 from ..engine.rasters.dem import Dem
 from ..engine.rasters.formats import Destination
 from ..engine.rasters.staging import Staging
 from ..engine.translation import some_of, tr
 from ..engine.work import Work
+from .design_page import design_page
 from .edit_reader import EditReader, check_limits
 from .features import all_features
+from .fields import NAME_FIELD, field_index
 from .rasters import RasterSnapshot, opened_if_given
 from .report import report_fields, report_rows, wall_fields, wall_rows
-from .statuses import EXPLANATIONS, OFF_DEM, TOO_STEEP, Finding, balance_advice, findings_of
-from .vector_output import Schema, VectorOutput
+from .statuses import OFF_DEM, SWITCHED_OFF, TOO_STEEP, Finding, balance_advice, findings_of
+from .vector_output import Schema, VectorOutput, fields_of, rows_of
 
+Findings = Mapping[int, Sequence[Finding]]
 _FEATURES_NAMED = 5
 
 
@@ -45,8 +49,8 @@ class EditRun:
     earthworks: Earthworks
     output: Destination
     difference: Destination | None
-    report: VectorOutput | None
-    walls: VectorOutput | None
+    tables: Mapping[str, VectorOutput]  # those that are wanted, by name
+    page: str  # the path of the printable report, if that is
 
     def run(
         self, work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -67,8 +71,9 @@ class EditRun:
             surface = cleanup.enter_context(opened_if_given(self.surface, work, log))
             rasters = (raster.files for raster in (dem, surface) if raster)
             staging = cleanup.enter_context(Staging(*rasters, lambda: self.feature_files))
-            for table in filter(None, (self.report, self.walls)):
+            for table in self.tables.values():
                 table.reserve(staging, cleanup)
+            page = staging.place_for(self.page) if self.page else None
             feedback.pushInfo(str(dem.units))
             with self._all_features() as features:
                 reading = self.reader.read(features, dem, work, has_surface=surface is not None)
@@ -88,8 +93,8 @@ class EditRun:
                     seed=self.seed,
                     nodata=self.nodata,
                     earthworks=self.earthworks,
-                    by_feature=self.report is not None,
-                    with_walls=self.walls is not None,
+                    by_feature="REPORT" in self.tables or page is not None,
+                    with_walls="WALLS" in self.tables,
                 )
             except BadEditsError as error:
                 raise TerrainError(self._name_faults(error.faults)) from None
@@ -100,17 +105,12 @@ class EditRun:
             results: dict[str, Any] = {"OUTPUT": self.output.path}
             if self.difference:
                 results["DIFFERENCE"] = self.difference.path
-            if self.report:
-                kind = Qgis.WkbType.Unknown if reading.is_mixed else self.features.wkbType()
-                fields = report_fields(self.features.fields())
-                with self._all_features() as features:
-                    rows = report_rows(features, result.figures, findings)
-                    schema = Schema(fields, kind, self.features.sourceCrs())
-                    results["REPORT"] = self.report.write(schema, rows, context, work)
-            if self.walls:
-                schema = Schema(wall_fields(), Qgis.WkbType.LineStringZ, self.dem.crs)
-                rows = wall_rows(result.walls, result.plan.pieces.id)
-                results["WALLS"] = self.walls.write(schema, rows, context, work)
+            results |= self._write_tables(
+                result, findings, context, work.quiet(), is_mixed=reading.is_mixed
+            )
+            if page is not None:
+                staging.write_text(self.page, self._page(dem, result, findings, work.quiet()))
+                results["OUTPUT_HTML"] = self.page
             work.check()
             staging.publish()
 
@@ -135,6 +135,47 @@ class EditRun:
             )
         volumes = {"CUT": cut, "FILL": fill, "NET": net, "TOPSOIL": topsoil}
         return results | {f"{name}_VOLUME": volume for name, volume in volumes.items()}
+
+    def _write_tables(
+        self,
+        result: EditResult,
+        findings: Findings,
+        context: QgsProcessingContext,
+        work: Work,
+        *,
+        is_mixed: bool,
+    ) -> dict[str, str]:
+        written = {}
+        if table := self.tables.get("REPORT"):
+            kind = Qgis.WkbType.Unknown if is_mixed else self.features.wkbType()
+            schema = Schema(report_fields(self.features.fields()), kind, self.features.sourceCrs())
+            with self._all_features() as features:
+                rows = report_rows(features, result.figures, findings)
+                written["REPORT"] = table.write(schema, rows, context, work)
+        if table := self.tables.get("WALLS"):
+            schema = Schema(wall_fields(), Qgis.WkbType.LineStringZ, self.dem.crs)
+            rows = wall_rows(result.walls, result.plan.pieces.id)
+            written["WALLS"] = table.write(schema, rows, context, work)
+        if table := self.tables.get("DAYLIGHT"):
+            schema = Schema(fields_of(), Qgis.WkbType.LineStringZ, self.dem.crs)
+            written["DAYLIGHT"] = table.write(
+                schema, rows_of(daylight_of(result.plan, work)), context, work
+            )
+        return written
+
+    def _page(self, dem: Dem, result: EditResult, findings: Findings, work: Work) -> str:
+        column = field_index(self.features.fields(), NAME_FIELD)
+        with self._all_features() as features:
+            names = {
+                each.id(): str(
+                    (column >= 0 and each[column]) or tr("Feature {id}").format(id=each.id())
+                )
+                for each in features
+            }
+        warnings = {
+            id_: " ".join(each.explanation for each in own) for id_, own in findings.items()
+        }
+        return design_page(self.features.sourceName(), dem, result, names, warnings, work)
 
     def _all_features(self) -> Any:
         return all_features(self.features, next(iter(self.feature_files), ""))
@@ -170,12 +211,12 @@ class EditRun:
         )
 
     @staticmethod
-    def _warn(findings: Mapping[int, Sequence[Finding]], feedback: QgsProcessingFeedback) -> None:
+    def _warn(findings: Findings, feedback: QgsProcessingFeedback) -> None:
         by_status: dict[str, dict[int, Finding]] = defaultdict(dict)
         for id_, own in findings.items():
             for finding in own:
                 by_status[finding.status][id_] = finding
-        for status in sorted(by_status.keys() & EXPLANATIONS.keys()):
+        for status in sorted(by_status.keys() - {SWITCHED_OFF}):
             found = by_status[status]
             worst = (min if status == TOO_STEEP else max)(found.values())
             feedback.pushWarning(

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from qgis.core import Qgis, QgsFeature, QgsFeatureSource, QgsProviderRegistry, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSource,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
 
 from ..engine.rasters.calls import gdal_failures
 from ..engine.rasters.source import cut_off, several_layers
@@ -13,7 +20,9 @@ from .loading import path_of
 
 
 @contextmanager
-def all_features(source: QgsFeatureSource, path: str) -> Iterator[Iterator[QgsFeature]]:
+def all_features(
+    source: QgsFeatureSource, path: str, *, has_attributes: bool = True
+) -> Iterator[Iterator[QgsFeature]]:
     """QGIS takes damage for the end of a layer, and has only four readers for each file."""
     count = 0
 
@@ -23,7 +32,8 @@ def all_features(source: QgsFeatureSource, path: str) -> Iterator[Iterator[QgsFe
             count += 1
             yield feature
 
-    with gdal_failures() as failures, closing(source.getFeatures()) as features:
+    request = QgsFeatureRequest() if has_attributes else QgsFeatureRequest().setNoAttributes()
+    with gdal_failures() as failures, closing(source.getFeatures(request)) as features:
         yield counted()
     # Other formats count deleted features too, or only guess.
     if failures or (path.lower().endswith(".fgb") and count < source.featureCount()):

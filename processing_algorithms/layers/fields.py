@@ -1,9 +1,11 @@
-"""Finding the `ts_` fields of a layer."""
+"""Finding the fields of a layer, by name and in expressions."""
 
-from qgis.core import QgsFields
+from qgis.core import QgsExpression, QgsExpressionContext, QgsFeatureRequest, QgsFields
 
 from ..engine.errors import TerrainError
 from ..engine.translation import tr
+
+NAME_FIELD = "name"
 
 
 def plain_name(name: str) -> str:
@@ -19,3 +21,21 @@ def field_index(fields: QgsFields, name: str) -> int:
             tr("The edits have more than one field “{name}”. Remove one.").format(name=name)
         )
     return found[0] if found else -1
+
+
+def prepared(
+    setting: str, text: str, fields: QgsFields, context: QgsExpressionContext
+) -> QgsExpression:
+    """A setting's override."""
+    expression = QgsExpression(text)
+    if expression.hasParserError():
+        raise TerrainError(f"{setting}: {expression.parserErrorString()}")
+    for column in expression.referencedColumns() - {QgsFeatureRequest.ALL_ATTRIBUTES}:
+        if fields.lookupField(column) < 0:
+            raise TerrainError(
+                tr("{setting}: the layer has no field “{field}”. It has: {fields}.").format(
+                    setting=setting, field=column, fields=", ".join(fields.names())
+                )
+            )
+    expression.prepare(context)
+    return expression

@@ -35,6 +35,7 @@ _OF_FLAGS = {
     Status.SLOPE_LEAVES_DEM | Status.SLOPE_MEETS_NODATA: "slope_runs_off_dem_and_into_nodata",
 }
 EXPLANATIONS = {
+    SWITCHED_OFF: tr("Left out, as it is switched off."),
     NO_GEOMETRY: tr("Left out, as it has no geometry."),
     INVALID: tr("Left out, as its geometry is invalid."),
     OFF_DEM: tr("It does not reach the DEM."),

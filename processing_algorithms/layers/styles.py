@@ -24,6 +24,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor, QPainter
 
+from ..engine.round_numbers import rounded
 from ..engine.translation import tr
 from .blocks import heights_of
 
@@ -87,12 +88,6 @@ def colour_by_height(layer: QgsRasterLayer, limits: tuple[float, float], band: i
     layer.elevationProperties().setBandNumber(band)
 
 
-def rounded(value: float) -> float:
-    """The nearest of 1, 2 and 5 times a power of ten."""
-    power = 10.0 ** math.floor(math.log10(value))
-    return min((power * step for step in (1, 2, 5, 10)), key=lambda v: abs(math.log(v / value)))
-
-
 def depth_bands(deepest: float) -> list[float]:
     """Round depths that part five bands, of which the last has the deepest change."""
     limits = [rounded(deepest / 1.3)]
@@ -101,8 +96,10 @@ def depth_bands(deepest: float) -> list[float]:
     return limits
 
 
-def colour_by_depth(layer: QgsRasterLayer, limits: Sequence[float], unit: str = "") -> None:
-    """Bands of red for cut and of blue for fill, clear where nothing changed."""
+def depth_classes(
+    limits: Sequence[float], unit: str = ""
+) -> list[QgsColorRampShader.ColorRampItem]:
+    """Bands of red for cut and of blue for fill, clear where nothing changed. Each has its top."""
     spans = [
         tr("under {0:g}").format(limits[0]),
         *(tr("{0:g} to {1:g}").format(*span) for span in pairwise(limits)),
@@ -123,10 +120,14 @@ def colour_by_depth(layer: QgsRasterLayer, limits: Sequence[float], unit: str = 
     cut = bands([-1e-30, *(-limit for limit in limits)], CUT_COLOUR, tr("Cut {depth}"))
     fill = bands([*limits, math.inf], FILL_COLOUR, tr("Fill {depth}"))
     unchanged = QgsColorRampShader.ColorRampItem(0, QColor(0, 0, 0, 0), tr("Unchanged"))
+    return [*cut[::-1], unchanged, *fill]
+
+
+def colour_by_depth(layer: QgsRasterLayer, limits: Sequence[float], unit: str = "") -> None:
     ramp = QgsColorRampShader(
         -limits[-1], limits[-1], None, Qgis.ShaderInterpolationMethod.Discrete
     )
-    ramp.setColorRampItemList([*cut[::-1], unchanged, *fill])
+    ramp.setColorRampItemList(depth_classes(limits, unit))
     _set_shader(layer, ramp, 1)
     title_legend(layer, tr("Depth"))
 

@@ -105,9 +105,7 @@ class VectorOutput:
         is_same_file = Path(own.get("path", "")).resolve() == self.path.resolve()
         if is_same_file and (own.get("layerName") or self._table).lower() == self._table.lower():
             raise TerrainError(
-                tr("{name} would overwrite the edits. Give it another name.").format(
-                    name=self._name
-                )
+                tr("{name} would overwrite an input. Give it another name.").format(name=self._name)
             )
 
     @property

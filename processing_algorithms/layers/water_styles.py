@@ -5,8 +5,9 @@ from __future__ import annotations
 from qgis.core import QgsRasterLayer
 from qgis.PyQt.QtGui import QColor
 
+from ..engine.round_numbers import rounded
 from ..engine.translation import tr
-from .styles import colour_by_value, height_range, rounded, title_legend
+from .styles import colour_by_value, height_range, title_legend
 
 WATER_COLOUR = "#0b5cad"
 _CLEAR = QColor(110, 200, 240, 0)

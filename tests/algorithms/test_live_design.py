@@ -1,6 +1,7 @@
 """The dock's logic, without a screen: designs, their history, and the preview's thread."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -67,7 +68,9 @@ def test_things_are_sized_in_the_dems_units_and_to_its_cells():
 
 def test_the_next_thing_has_the_habits_of_the_last_but_not_its_height():
     drafting = Drafting()
-    drafting.learn(POND, {settings.CUT_SLOPE: 4.0, settings.HEIGHT: -9.0})
+    pond = SimpleNamespace(value={settings.CUT_SLOPE: 4.0, settings.HEIGHT: -9.0}.get)
+    drafting.learn(1, POND, {settings.CUT_SLOPE: 4.0, settings.HEIGHT: -9.0})
+    drafting.follow({1: pond})
     values = drafting.next_values(POND)
     assert (values[settings.CUT_SLOPE], values[settings.HEIGHT]) == (4, -2)
     assert drafting.next_values(SHAPES[2])[settings.CUT_SLOPE] == 2

@@ -3,11 +3,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
+from osgeo import ogr
 from qgis.core import QgsApplication, QgsVectorLayer
 from qgis.PyQt.QtCore import QUrl
 from support import ROOT
 from support.arrays import exact_fractal, hurst_of
-from support.files import read_dem, run, write_dem
+from support.files import placed, read_dem, run, write_dem, write_edits
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def test_the_toolbox_lists_its_algorithms_with_help_and_the_example_models():
         assert not algorithm.icon().pixmap(16).isNull()
         manual = Path(QUrl(algorithm.helpUrl()).toLocalFile()).read_text()
         assert all(parameter.name() in manual for parameter in algorithm.parameterDefinitions())
-    assert len(algorithms) - len(own) == 4
+    assert len(algorithms) - len(own) == len([*(ROOT / "resources" / "models").iterdir()])
 
 
 def test_generate_edit_and_shade(sample):
@@ -65,3 +67,24 @@ def test_a_measured_hurst_exponent_feeds_the_generator():
         terrain="b.tif",
     )
     assert hurst_of(read_dem("b.tif")) == pytest.approx(0.4, abs=0.03)
+
+
+def test_handing_over_writes_every_document(dem):
+    pad = [placed(shapely.box(30, 20, 60, 50))]
+    edits = write_edits("e.gpkg", pad, ts_height=[102.0], ts_trans=["slope"], ts_reach=[5.0])
+    files = {
+        "graded": "g.tif",
+        "difference": "d.tif",
+        "report": "r.html",
+        "surface": "s.xml",
+        "drawing": "d.dxf",
+    }
+    run("Hand over a design", dem=dem, edits=edits, **files)
+    assert all(Path(file).stat().st_size for file in files.values())
+    with ogr.Open("d.dxf") as drawing:
+        assert {each["Layer"] for each in drawing.GetLayer()} == {
+            "CONTOURS",
+            "OUTLINES",
+            "DAYLIGHT",
+            "WALLS",
+        }

@@ -14,6 +14,7 @@ from . import (  # noqa: E402
     cancelling,
     designs,
     grading,
+    handover,
     networks,
     peers,
     processes,
@@ -29,6 +30,7 @@ BENCHMARKS = {
         *(networks.networks, networks.network_slopes, networks.small_footprints),
         *(designs.roads, designs.settings),
         *(water.water, water.water_memory),
+        *(handover.surveys, handover.documents),
         cancelling.cancelling,
         *(processes.memory, processes.interfaces, processes.desktop),
     )

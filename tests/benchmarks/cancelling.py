@@ -19,7 +19,7 @@ def delay(moment, algorithm, given):
     feedback = QgsProcessingFeedback()
     timer, start = threading.Timer(moment, feedback.cancel), time.perf_counter()
     timer.start()
-    run(algorithm, feedback, **given, OUTPUT=f"out{start}.tif")
+    run(algorithm, feedback, **{"OUTPUT": f"out{start}.tif", **given})
     timer.cancel()
     elapsed = time.perf_counter() - start
     return elapsed - moment if elapsed > moment else None
@@ -49,6 +49,8 @@ def cancelling():
         "`measureroughness` of 100,000²": ("measureroughness", {"INPUT": "vast.vrt"}),
         "`drainage`": ("drainage", {"INPUT": dem, "PONDING": "p.tif", "FLOW_PATHS": "f.gpkg"}),
         "`erodedem`": ("erodedem", {"INPUT": dem}),
+        "`exportmesh`": ("exportmesh", {"INPUT": dem, "TOLERANCE": 0.3, "OUTPUT": "m.glb"}),
+        "`measurevolumes`": ("measurevolumes", {"INPUT": dem}),
         "`refinedem` of 8192²": ("refinedem", {"INPUT": dem, "FACTOR": 8}),
     }
     for method, side in (("fourier", 8192), ("faulting", 100_000), ("diamond_square", 100_000)):

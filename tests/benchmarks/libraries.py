@@ -41,6 +41,17 @@ def fastscapelib(dem):
     write("peer1.tif", heights, dem)
 
 
+def pydelatin(dem, tolerance):
+    """Its arrays are written bare, which is quicker than any real format."""
+    from pydelatin import Delatin
+
+    tin = Delatin(dem.ReadAsArray(), max_error=tolerance)
+    with open("peer.bin", "wb") as file:
+        tin.vertices.tofile(file)
+        (triangles := tin.triangles).tofile(file)
+    return len(triangles)
+
+
 if __name__ == "__main__":
     peer, repeats, source, *others = sys.argv[1:]
     times = []

@@ -8,7 +8,7 @@ from qgis.core import QgsGeometry, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgsElevationProfileCanvas, QgsRubberBand
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QFileDialog, QLineEdit
+from qgis.PyQt.QtWidgets import QDialogButtonBox
 from qgis.utils import iface
 from support.files import EAST, edit, placed, read_dem, write_dem, write_edits
 from support.shapes import star
@@ -40,9 +40,9 @@ def test_export_asks_for_a_name_and_completes_it(user, dem, tmp_path):
     user.draw_box()
     heights = user.preview()
     user.press("exportButton")
-    dialog = user.dock.findChild(QFileDialog)
-    dialog.findChild(QLineEdit).setText(str(tmp_path / "site"))
-    dialog.accept()
+    user.widget("exportFolder").setFilePath(str(tmp_path))
+    user.widget("exportName").setText("site")
+    user.widget("exportDialog").findChild(QDialogButtonBox).accepted.emit()
     user.wait_for_tasks()
     assert np.array_equal(read_dem(tmp_path / "site.tif"), heights)
     names = [layer.name() for layer in user.project.layerTreeRoot().layerOrder()]

@@ -3,9 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from osgeo import gdal, ogr
 from qgis.core import QgsRasterLayer
-from support.files import read_dem, write_dem
-from support.user import messages, pause
+from qgis.PyQt.QtWidgets import QLabel
+from support.files import EAST, NORTH, read_dem, run, write_dem
+from support.user import messages, pause, wait_for
+from terrain_smith.plugin.live.handover import Handover
 from terrain_smith.processing_algorithms.engine.editing.settings import TARGET
 from terrain_smith.processing_algorithms.engine.rasters import staging
 
@@ -92,3 +95,39 @@ def test_a_file_that_stays_locked_is_refused_and_its_layers_come_back(
     pause(0.1)
     assert any("in use" in message for message in messages())
     assert user.project.mapLayersByName("out")[0].source() == str(tmp_path / "out.tif")
+
+
+def test_a_whole_design_is_handed_over_or_none_of_it(user, dem, ground, tmp_path):
+    user.draw((0.2, 0.2), (0.5, 0.2), (0.5, 0.5), (0.2, 0.5), button="platformButton")
+    user.set(TARGET="level", HEIGHT=118, MAX_REACH=6)
+    user.draw((0.6, 0.6), (0.8, 0.6), (0.8, 0.8), (0.6, 0.8), button="pondButton")
+    heights, folder = user.preview(), tmp_path / "issue"
+    wait_for(lambda: any("spills at" in label.text() for label in user.dock.findChildren(QLabel)))
+    names = "change.tif", "report.html", "surface.xml", "drawing.dxf"
+    handover = Handover("", *(str(folder / name) for name in names), 0.05, 2)
+
+    user.dock.results.exporting.export(handover._replace(interval=1e-5))
+    user.wait_for_tasks()
+    assert not [*folder.iterdir()]
+    user.dock.results.exporting.export(handover)
+    user.wait_for_tasks()
+    assert np.array_equal(read_dem(folder / "change.tif"), heights - ground)
+    assert "Pond 1" in (folder / "report.html").read_text()
+    with ogr.Open(handover.drawing) as drawing:
+        lines = [(each["Layer"], each.GetGeometryRef().GetZ()) for each in drawing.GetLayer()]
+    assert {layer for layer, _ in lines} == {
+        "CONTOURS",
+        "INDEX_CONTOURS",
+        "OUTLINES",
+        "DAYLIGHT",
+        "WALLS",
+    }
+    assert {z % 2 for layer, z in lines if "CONTOURS" in layer} == {0}
+    run("importlandxml", INPUT=handover.surface, PIXEL_SIZE=1, OUTPUT=str(tmp_path / "back.tif"))
+    back = gdal.Warp(
+        "",
+        str(tmp_path / "back.tif"),
+        format="MEM",
+        outputBounds=(EAST, NORTH, EAST + 300, NORTH + 300),
+    )
+    assert np.abs(back.ReadAsArray() - heights)[heights != ground].max() <= 0.05

@@ -14,6 +14,7 @@ from support import ROOT
 from support.arrays import hills
 from support.files import EAST, NORTH, read_dem, write_dem
 from support.user import messages, pause
+from terrain_smith.plugin.live.handover import Handover
 from terrain_smith.plugin.live.storage.folders import previews_folder, profile_folder
 
 
@@ -132,7 +133,7 @@ def test_a_dem_too_large_to_copy_gets_a_work_area_and_is_exported_whole(user, tm
     heights = user.preview()
     assert max(heights.shape) < 8400
     assert "Work area" in user.widget("volumesLabel").text()
-    user.dock.results.export(str(tmp_path / "out.vrt"))
+    user.dock.results.exporting.export(Handover(str(tmp_path / "out.vrt")))
     user.wait_for_tasks()
     area = user.workspace.ground.session.area
     with gdal.Open(tmp_path / "out.vrt") as result:

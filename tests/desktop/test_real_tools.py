@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from qgis.PyQt.QtCore import QPoint
-from qgis.PyQt.QtWidgets import QFileDialog, QTableWidget
+from qgis.PyQt.QtWidgets import QTableWidget
 from qgis.utils import iface
 from support.files import read_dem
 from support.user import messages, pause, pixels_of, wait_for
@@ -162,11 +162,15 @@ def test_a_design_is_duplicated_renamed_compared_and_exported_through_the_dialog
 
     wait_for(iface.mainWindow().isActiveWindow)
     hands.press("exportButton")
-    wait_for(user.dock.findChild(QFileDialog).isActiveWindow)
-    user.dock.findChild(QFileDialog).setDirectory(str(tmp_path))
-    hands.keys("ctrl+a")
-    hands.type("deep.tif")
+    wait_for(user.widget("exportDialog").isActiveWindow)
+    user.widget("exportFolder").setFilePath(str(tmp_path))
+    hands.type("deep")
+    for part in ("difference", "surface", "drawing"):
+        user.widget(f"{part}CheckBox").setFocus()
+        hands.keys("space")
     hands.keys("Return")
     wait_for((tmp_path / "deep.tif").exists)
     user.wait_for_tasks()
     assert np.array_equal(read_dem(tmp_path / "deep.tif"), heights)
+    written = {path.name.removeprefix("deep ") for path in tmp_path.glob("deep *")}
+    assert written == {"difference.tif", "report.html", "surface.xml", "drawing.dxf"}

@@ -5,9 +5,8 @@ import pytest
 import shapely
 from support.arrays import centres, exact_fractal, ground_of
 from terrain_smith.processing_algorithms.engine.erosion.valleys import erode
-from terrain_smith.processing_algorithms.engine.errors import TerrainError
-from terrain_smith.processing_algorithms.engine.grid import Metric, Window
-from terrain_smith.processing_algorithms.engine.water.lattice import NOWHERE, check_fits_in_memory
+from terrain_smith.processing_algorithms.engine.grid import Metric
+from terrain_smith.processing_algorithms.engine.water.lattice import NOWHERE
 from terrain_smith.processing_algorithms.engine.water.runoff import Runoff
 from terrain_smith.processing_algorithms.engine.work import Work
 
@@ -82,12 +81,6 @@ def test_flow_paths_run_downhill_and_meet_end_to_start():
     assert (ends[:, 1] < starts[:, 1]).all()
     assert ends[areas.argmax()].tolist() == [40.5, 0.5]
     assert all(end in starts.tolist() or end[1] == 0.5 for end in ends.tolist())
-
-
-def test_a_grid_past_the_limit_is_refused():
-    check_fits_in_memory(Window(0, 0, 8192, 8192))
-    with pytest.raises(TerrainError, match="Clip or resample"):
-        check_fits_in_memory(Window(0, 0, 20_000, 8192))
 
 
 def terrain(seed, side=256):

@@ -162,7 +162,9 @@ class User:
         return [rows.data(rows.index(row, column), role) for row in range(rows.rowCount())]
 
     def export(self, path):
-        self.dock.results.export(str(path))
+        from terrain_smith.plugin.live.handover import Handover
+
+        self.dock.results.exporting.export(Handover(str(path)))
         self.preview()
         self.wait_for_tasks()
         return read_dem(path)

@@ -166,8 +166,9 @@ class Model:
         child.setDescription(name)
         child.setPosition(QPointF(250, 170 + 130 * self._steps))
         for key, value in values.items():
+            sources = value if isinstance(value, tuple) else [value]
             child.addParameterSources(
-                key, [value if isinstance(value, Source) else Source.fromStaticValue(value)]
+                key, [v if isinstance(v, Source) else Source.fromStaticValue(v) for v in sources]
             )
         kept = {}
         for number, (result, label) in enumerate(dict(outputs).items()):
@@ -285,6 +286,57 @@ def write_models():
         [QgsProcessingModelChildDependency("Measure")]
     )
     model.save("as_rough_as")
+    write_handover()
+
+
+def write_handover():
+    model = Model(
+        "Hand over a design",
+        "Applies a layer of edits, and writes the DEM, the depths of cut and fill, a report, "
+        "a LandXML surface, and a DXF of contours, outlines, daylight lines and walls.",
+    )
+    number = Qgis.ProcessingNumberParameterType.Double
+    dem = model.ask(QgsProcessingParameterRasterLayer("dem", "DEM"))
+    edits = model.ask(
+        QgsProcessingParameterFeatureSource("edits", "Edits, with ts_ fields", POLYGONS)
+    )
+    interval = model.ask(QgsProcessingParameterNumber("interval", "Contour interval", number, 1))
+    tolerance = model.ask(
+        QgsProcessingParameterNumber("tolerance", "Surface tolerance", number, 0.05)
+    )
+    kept = {"OUTPUT": "Graded", "DIFFERENCE": "Difference", "OUTPUT_HTML": "Report"}
+    graded = model.step("Grade", "editdem", kept, INPUT=dem, EDITS=edits)
+    model.step(
+        "Triangulate",
+        "exportmesh",
+        {"OUTPUT": "Surface"},
+        INPUT=graded("OUTPUT"),
+        TOLERANCE=tolerance,
+        BREAKLINES=edits,
+    )
+    contours = model.step(
+        "Contour", "gdal:contour", INPUT=graded("OUTPUT"), INTERVAL=interval, CREATE_3D=True
+    )
+    rings = model.step("Outline", "native:boundary", INPUT=edits)
+    outlines = model.step(
+        "Drape", "native:setzfromraster", INPUT=rings("OUTPUT"), RASTER=graded("OUTPUT")
+    )
+    lines = {"CONTOURS": contours("OUTPUT"), "OUTLINES": outlines("OUTPUT")}
+    lines |= {name: graded(name) for name in ("DAYLIGHT", "WALLS")}
+    layers = [
+        model.step(
+            f"Name_{name.lower()}",
+            "native:refactorfields",
+            INPUT=source,
+            FIELDS_MAPPING=[{"name": "Layer", "type": 10, "length": 20, "expression": f"'{name}'"}],
+        )("OUTPUT")
+        for name, source in lines.items()
+    ]
+    merged = model.step(
+        "Merge", "native:mergevectorlayers", LAYERS=tuple(layers), ADD_SOURCE_FIELDS=False
+    )
+    model.step("Draw", "gdal:convertformat", {"OUTPUT": "Drawing"}, INPUT=merged("OUTPUT"))
+    model.save("hand_over")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from typing import Any
 
 from ....processing_algorithms.engine.editing import settings as s
 from ....processing_algorithms.engine.editing.targets.registry import TARGETS, Height
+from ....processing_algorithms.engine.round_numbers import rounded
 from ....processing_algorithms.engine.setting import Setting
-from ....processing_algorithms.layers.styles import rounded
 from .edit import Edit
 from .things import Sizes, Thing, Values, cleared
 

@@ -19,11 +19,10 @@ from ....processing_algorithms.engine.editing.settings import (
 )
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.setting import Setting
-from ....processing_algorithms.layers.fields import field_index, plain_name
+from ....processing_algorithms.layers.fields import NAME_FIELD, field_index, plain_name
 
 STACKS_PROPERTY = "terrain_smith/stacks"  # on layers designed before edits could join
 FIRST_TARGET = "mean"  # needs nothing typed
-NAME_FIELD = "name"
 _SLOTS = 4
 
 

@@ -34,9 +34,9 @@ from ....processing_algorithms.engine.editing.settings import (
 )
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
-from ....processing_algorithms.layers.fields import plain_name
+from ....processing_algorithms.layers.fields import NAME_FIELD, plain_name
 from ....processing_algorithms.layers.loading import path_of
-from .edit import FIRST_TARGET, NAME_FIELD, by_age, defaults_of
+from .edit import FIRST_TARGET, by_age, defaults_of
 from .edit_style import style_edits
 
 if TYPE_CHECKING:

@@ -16,10 +16,10 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from ....processing_algorithms.engine.editing.settings import ORDER, SWITCH_FIELD
 from ....processing_algorithms.engine.errors import TerrainError
 from ....processing_algorithms.engine.translation import tr
-from ....processing_algorithms.layers.fields import field_index
+from ....processing_algorithms.layers.fields import NAME_FIELD, field_index
 from ..connections import Connections
 from .consent import may_change
-from .edit import NAME_FIELD, Edit, by_age, defaults_of, edits_of, key_of
+from .edit import Edit, by_age, defaults_of, edits_of, key_of
 from .edit_layers import edit_fields
 from .things import thing_of
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ....processing_algorithms.engine.editing import settings as s
 from ....processing_algorithms.engine.editing.targets.registry import TARGETS, Height
+from ....processing_algorithms.engine.round_numbers import rounded
 from ....processing_algorithms.engine.setting import Setting
 from ....processing_algorithms.engine.translation import tr
-from ....processing_algorithms.layers.styles import rounded
 from .edit import FIRST_TARGET, Edit
 
 Values = dict[Setting, Any]

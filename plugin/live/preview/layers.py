@@ -11,6 +11,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtXml import QDomDocument, QDomElement
 
 from ....processing_algorithms.engine.jobs.preview_water import Water
+from ....processing_algorithms.engine.round_numbers import contour_interval
 from ....processing_algorithms.engine.translation import tr
 from ....processing_algorithms.engine.units import Units
 from ....processing_algorithms.layers import styles
@@ -35,7 +36,6 @@ from .lines import Lines, new_line_layer
 from .worker import Update
 
 _RESTYLING_SHARE = 0.1  # by which a range must move before its colours follow
-_CONTOURS_IN_RANGE = 60
 
 
 class PreviewLayers:
@@ -130,7 +130,7 @@ class PreviewLayers:
             if not self._bands:
                 self._project.layerTreeRoot().findLayer(self.shown[CHANGES]).setExpanded(True)
             self._bands = bands
-        interval = styles.rounded((self._range[1] - self._range[0]) / _CONTOURS_IN_RANGE)
+        interval = contour_interval(*self._range)
         if CONTOURS in self.shown and interval != self._interval:
             self._interval = interval
             styles.draw_contours(self.shown[CONTOURS], interval)

@@ -13,8 +13,6 @@ from qgis.core import (
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ....processing_algorithms.engine.editing.figures import Figures
-from ....processing_algorithms.engine.editing.long_sections import LongSection
 from ....processing_algorithms.engine.grid import Window
 from ....processing_algorithms.engine.jobs.preview import work_area
 from ....processing_algorithms.engine.jobs.preview_water import Water
@@ -30,7 +28,7 @@ from .picture import Picture
 from .reading import detached, earthworks_of
 from .redrawing import Redrawing
 from .vertex_drag import VertexDrag
-from .worker import Update, Worker
+from .worker import Inspection, Update, Worker
 
 
 class Session(QObject):
@@ -55,8 +53,7 @@ class Session(QObject):
             grid.window, *map(float, grid.to_cells(*np.array(stored.work_centre)))
         )
         self.latest: Update | None = None
-        self.figures: Figures | None = None  # of the selected edit
-        self.long_section: LongSection | None = None
+        self.inspection = Inspection()
         self._asked, self._is_closed = 0, False
         self._switches = Switches()
 
@@ -123,14 +120,14 @@ class Session(QObject):
         return keys[0] if len(keys) == 1 else None
 
     def _inspect_selected(self) -> None:
-        self.figures = self.long_section = None
+        self.inspection = Inspection()
         self._asked = self.worker.ask(inspected=self._selected())
 
     # What follows may have been on its way when the session closed.
 
-    def _keep_figures(self, key: int, figures: Figures | None, section: LongSection | None) -> None:
+    def _keep_figures(self, key: int, inspection: Inspection) -> None:
         if not self._is_closed and key == self._selected():
-            self.figures, self.long_section = figures, section
+            self.inspection = inspection
             self.inspected.emit()
 
     def _paint(self, picture: Picture) -> None:

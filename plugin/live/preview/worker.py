@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from qgis.core import QgsFeature
@@ -33,6 +33,11 @@ from ..layer_group import DAYLIGHT, WALLS
 from ..switches import Switches
 from .picture import Look, picture_of
 from .reading import read
+
+if TYPE_CHECKING:
+    from ....processing_algorithms.engine.editing.figures import Figures
+    from ....processing_algorithms.engine.editing.long_sections import LongSection
+    from ....processing_algorithms.engine.water.storage import Pond
 
 # Newer changes cancel work only once it has run this long, or a drag would never show anything.
 _PATIENCE = 0.2
@@ -75,13 +80,21 @@ class Update:
         )
 
 
+class Inspection(NamedTuple):
+    """Of the selected edit."""
+
+    figures: Figures | None = None
+    long_section: LongSection | None = None
+    pond: Pond | None = None
+
+
 class Worker(QObject):
     """Its signals arrive on the thread that made it."""
 
     progressed = pyqtSignal(float)
     updated = pyqtSignal(object)
     painted = pyqtSignal(object)  # ahead of the update
-    inspected = pyqtSignal(object, object, object)  # a key, its figures and its long section
+    inspected = pyqtSignal(object, object)  # a key, and what was found of it
     traced = pyqtSignal(str, object)  # a layer's role, and its lines that have changed
     drained = pyqtSignal(object)
     remarked = pyqtSignal(str)  # on what had to be assumed
@@ -214,7 +227,12 @@ class Worker(QObject):
     def _inspect(self, request: Request, preview: Preview, work: Work) -> None:
         work.check()
         if (key := request.inspected) is not None:
-            self.inspected.emit(key, preview.figures(key, work), preview.long_section(key, work))
+            found = (
+                preview.figures(key, work),
+                preview.long_section(key, work),
+                preview.pond(key, work),
+            )
+            self.inspected.emit(key, Inspection(*found))
         daylight = {}
         try:
             for tile, lines in preview.new_daylight(work):

@@ -7,15 +7,29 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..arrays import Floats
+from ..arrays import Floats, Objects, objects
 from ..grid import Window
 from ..ground import bilinear, part_of
 from ..work import Work
 from .geometry.edges import single_parts
+from .geometry.footprints import OUTWARD
 from .plan import Plan
+from .site import windows_around
 
+_TILE = 512, 512
 _MARGIN = 2  # in cells
 _LEAST_RING = 6  # in cells; a shorter one is a cell that kept its height by chance
+
+
+def daylight_of(plan: Plan, work: Work) -> Objects:
+    """All the lines, each as long as it can be."""
+    grid = plan.ground.grid.window
+    tiles = [
+        tile.clipped(grid) for _, tile in windows_around(plan.reaches + 2 * OUTWARD, grid, _TILE)
+    ]
+    parts = single_parts(objects(work.each(lambda tile: daylight_in(plan, tile, work), tiles)))
+    lines = work.quiet().apart(lambda _: shapely.line_merge(shapely.multilinestrings(parts)))
+    return single_parts(objects([lines]))
 
 
 def daylight_in(plan: Plan, window: Window, work: Work) -> Any:

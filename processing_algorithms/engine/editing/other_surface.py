@@ -13,6 +13,7 @@ import shapely
 from ..arrays import Floats, floored, groups, integers, objects
 from ..grid import Window
 from ..ground import Ground
+from ..mesh.outlines import data_outline
 from ..work import Work
 from .geometry.edges import NO_EDGES, single_parts
 from .geometry.footprints import Footprints
@@ -110,17 +111,7 @@ class OtherSurface(Surface):
         window = self.ground.grid.window
         if len(corners) == len(x):
             window = Window.around(corners).padded(2).clipped(window)
-
-        def data_in(tile: Window) -> Any:
-            has_data = ~np.isnan(self.ground.read(tile))
-            if has_data.all():
-                return shapely.box(*tile)
-            row, col = np.nonzero(np.diff(has_data, prepend=False, append=False))
-            top, col = row[::2] + tile.top, col + tile.left
-            return shapely.union_all(shapely.box(col[::2], top, col[1::2], top + 1))
-
-        tiles = window.tiles(2 * _TILE, 2 * _TILE) if window.cells else []
-        data = shapely.simplify(shapely.union_all(work.map(data_in, tiles)), 0)
+        data = data_outline(self.ground, window, work)
         return shapely.make_valid(
             shapely.transform(
                 shapely.segmentize(data, _TILE), lambda xy: np.column_stack(self.to_ours(*xy.T))

@@ -13,12 +13,12 @@ from ..errors import TerrainError
 from ..grid import Window
 from ..rasters.dem import Dem
 from ..rasters.formats import Destination
-from ..rasters.layout import LOWEST_FLOAT, Layout
+from ..rasters.layout import LOWEST_FLOAT, Layout, check_fits_in_memory
 from ..rasters.output import RasterOutput
 from ..rasters.source import only_nodata
 from ..rasters.staging import Staging
 from ..translation import tr
-from ..water.lattice import NOWHERE, check_fits_in_memory
+from ..water.lattice import NOWHERE
 from ..water.runoff import FlowPaths, Runoff, added
 from ..work import Work
 from .edit import height_factor

@@ -34,6 +34,7 @@ from ..rasters.staging import Staging
 from ..translation import tr
 from ..work import Work
 
+Output = RasterOutput | OverlayOutput
 _PATCH_SIDE = 1024
 
 
@@ -83,7 +84,7 @@ def surface_fault() -> str:
 def edit_dem(
     dem: Dem,
     edits: Edits,
-    output: Destination,
+    output: Destination | None,
     staging: Staging,
     work: Work,
     *,
@@ -97,17 +98,18 @@ def edit_dem(
 ) -> EditResult:
     """Writes the outputs into the staging, for the caller to publish."""
     with ExitStack() as cleanup:
-        outputs: list[RasterOutput | OverlayOutput] = []
-        for destination in filter(None, (output, difference)):
+        outputs: dict[bool, Output] = {}  # by whether it is the difference
+        for is_difference, destination in ((False, output), (True, difference)):
             layout = Layout.like(dem, nodata)
-            layout = layout.for_changes() if outputs else layout
-            if destination.extension == "vrt":
-                outputs.append(
-                    OverlayOutput(destination, layout, dem, staging, is_difference=bool(outputs))
+            layout = layout.for_changes() if is_difference else layout
+            if destination and destination.extension == "vrt":
+                outputs[is_difference] = OverlayOutput(
+                    destination, layout, dem, staging, is_difference=is_difference
                 )
-            else:
-                raster = RasterOutput(destination, layout, staging)
-                outputs.append(cleanup.enter_context(raster))
+            elif destination:
+                outputs[is_difference] = cleanup.enter_context(
+                    RasterOutput(destination, layout, staging)
+                )
 
         plan = Plan.empty(
             dem.ground, seed, resampled(surface, dem) if surface else None, earthworks
@@ -117,9 +119,9 @@ def edit_dem(
         outcomes = Outcomes(len(plan.pieces))
         quantities = Quantities(plan, outcomes) if by_feature else None
         watch = quantities.counting if quantities else lambda _: outcomes
-        end = 0.6 if any(output.is_copied for output in outputs) else 1
+        end = 0.6 if any(output.is_copied for output in outputs.values()) else 1
         volumes = _stream(dem, plan, outputs, watch, work.part(0.2, end))
-        for step, finished in enumerate(outputs):
+        for step, finished in enumerate(outputs.values()):
             finished.finish(work.part(end, 1).part(step / len(outputs), (step + 1) / len(outputs)))
     work = work.quiet()
     walls = work.apart(partial(Walls.of, plan)) if by_feature or with_walls else Walls.none()
@@ -138,20 +140,20 @@ def _check(plan: Plan) -> None:
 def _stream(
     dem: Dem,
     plan: Plan,
-    outputs: list[RasterOutput | OverlayOutput],
+    outputs: Mapping[bool, Output],
     watch: Callable[[Window], Observer],
     work: Work,
 ) -> Volumes:
     def edit_tile(window: Window) -> Floats:
         before, after = plan.before_and_after(window, work, watch(window))
         is_reached = after is not before
-        for output in outputs:
+        for is_difference, output in outputs.items():
             if is_reached or isinstance(output, RasterOutput):
-                output.write(window, after if output is outputs[0] else after - before)
+                output.write(window, after - before if is_difference else after)
         if not is_reached:
             return np.zeros(3)
         return volumes_by_square(before, after, window, plan).sum(axis=(1, 2))
 
-    is_whole = any(isinstance(output, RasterOutput) for output in outputs)
+    is_whole = any(isinstance(output, RasterOutput) for output in outputs.values())
     tiles = dem.tiles() if is_whole else plan.reached_windows(_PATCH_SIDE)
     return Volumes.of(sum(work.each(edit_tile, tiles), np.zeros(3)), plan.earthworks)

@@ -18,12 +18,11 @@ from ..grid import Grid, GroundScale, Metric, Window
 from ..rasters import crs
 from ..rasters.dem import Dem
 from ..rasters.formats import Destination
-from ..rasters.layout import Layout, check_size
+from ..rasters.layout import Layout, check_fits_in_memory, check_size
 from ..rasters.output import RasterOutput
 from ..rasters.source import check_grid, only_nodata
 from ..rasters.staging import Staging
 from ..translation import tr
-from ..water.lattice import check_fits_in_memory
 from ..work import Work
 
 _SKETCH_LEVELS = 8

@@ -68,13 +68,14 @@ def export_heightmap(dem: Dem, side: int | None, path: str, work: Work) -> Heigh
         )
     with Staging(dem.files) as staging:
         place = staging.place_for(path, 2 * size.cells)
-        floor, _, has_voids = dem.survey(work.part(0, 0.2))
+        floor, ceiling, has_voids = dem.survey(work.part(0, 0.2))
         # Tiles share their outer samples, so those of a DEM that repeats are a whole period apart.
         wraps = bool(side) and dem.is_tileable
         _, a, _, _, _, d = dem.grid.transform
         x = _positions(whole.width - (not wraps), size.width, is_reversed=a < 0)
         y = _positions(whole.height - (not wraps), size.height, is_reversed=d > 0)
         heights = _resampled(dem, x, y, floor, work.part(0.2, 0.6), wraps=wraps)
+        heights.clip(0, np.float32(ceiling - floor), out=heights)  # a cubic overshoots at cliffs
         low, high = floor + float(heights.min()), floor + float(heights.max())
         heights -= heights.min()
         heights *= np.float32(_STEPS / (high - low or 1))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..errors import TerrainError
 from ..fractal.roughness import Roughness
 from ..rasters.dem import Dem
-from ..rasters.staging import Staging, file_calls
+from ..rasters.staging import Staging
 from ..translation import tr
 from ..work import Work
 from .roughness_page import roughness_page
@@ -23,7 +23,8 @@ def measure_roughness(
     if not window.cells:
         raise TerrainError(tr("EXTENT does not overlap “{name}”.").format(name=dem.name))
     with Staging(dem.files) as staging:
-        path = staging.place_for(report) if report else None
+        if report:
+            staging.place_for(report)
         roughness = Roughness.measured(dem.read, window, work)
         if len(roughness.lags) < _FEWEST_LAGS:
             raise TerrainError(
@@ -32,8 +33,7 @@ def measure_roughness(
                     "12 × 12 cells with data."
                 ).format(name=dem.name)
             )
-        if path:
-            with file_calls(path):
-                path.write_text(roughness_page(dem, roughness), encoding="utf-8")
+        if report:
+            staging.write_text(report, roughness_page(dem, roughness))
         staging.publish()
     return roughness

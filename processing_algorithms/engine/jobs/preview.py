@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from ..editing.revision import revised
 from ..editing.volumes import Volumes, volumes_by_square
 from ..editing.walls import Walls
 from ..grid import SQUARE, Window
-from ..limits import MAX_PREVIEW_SIDE, WORK_AREA_SIDE
+from ..limits import MAX_PREVIEW_SIDE, WATER_AREA_SIDE, WORK_AREA_SIDE
 from ..rasters.dem import Dem
 from ..rasters.layout import Layout
 from ..rasters.working import WorkingRaster
@@ -30,8 +30,12 @@ from ..work import Work
 from .edit import resampled
 from .preview_water import PreviewWater, Water
 
+if TYPE_CHECKING:
+    from ..water.storage import Pond
+
 _SQUARES_AT_ONCE = 512
 _LINES_SIDE = 256
+_FLOODED = 0.3  # of an area, for it to count as a pond
 
 
 class Rewrite(NamedTuple):
@@ -138,6 +142,20 @@ class Preview:
         quantities.count(reach.clipped(plan.ground.grid.window).tiles(1024, 1024), work)
         walls = Walls.of(plan, work, plan.pieces.reach[rows])
         return figures_of(quantities, walls, rows, work)[id_]
+
+    def pond(self, id_: int, work: Work) -> Pond | None:
+        """The one that an area holds, if that covers much of it."""
+        from ..water.storage import Pond  # scipy takes longer to import than most edits to run
+
+        pieces = self.plan.pieces
+        own = pieces.footprints[
+            (pieces.id == id_) & pieces.is_applied & (pieces.footprints.dimension == 2)
+        ]
+        if not len(own) or Window.around(own.bounds).cells > WATER_AREA_SIDE**2 / 4:
+            return None
+        pond = Pond.within(own.plan[0], self.plan.result(work), work)
+        area = own.plan[0].area * self.plan.ground.scale.middle(Window.around(own.bounds)).area
+        return pond if pond and pond.areas[-1] > _FLOODED * area else None
 
     def long_section(self, id_: int, work: Work) -> LongSection | None:
         pieces = self.plan.pieces

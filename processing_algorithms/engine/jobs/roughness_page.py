@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 
 from ..fractal.roughness import Roughness
+from ..pages import page, table
 from ..rasters.dem import Dem
 from ..translation import tr
 
@@ -18,24 +19,19 @@ th { border-bottom: 1px solid #999 } svg text { font-size: 13px; fill: #444 }
 
 
 def roughness_page(dem: Dem, roughness: Roughness) -> str:
-    title = escape(tr("Roughness of {name}").format(name=dem.name))
+    title = tr("Roughness of {name}").format(name=dem.name)
     fit = np.corrcoef(np.log(roughness.lags), np.log(roughness.mean_squares))[0, 1] ** 2
     summary = tr(
         "Hurst exponent <b>{hurst:.3f}</b>, fractal dimension <b>{dimension:.3f}</b>, R² {fit:.4f}."
     ).format(hurst=roughness.hurst, dimension=3 - roughness.hurst, fit=fit)
     headings = tr("Lag (cells)"), tr("Mean squared second difference"), tr("Samples")
     footnote = tr("H is half the slope of the fitted line.")
-    rows = "".join(
-        f"<tr><td>{lag}</td><td>{square:.5g}</td><td>{samples:,.0f}</td></tr>"
+    rows = (
+        (str(lag), f"{square:.5g}", f"{samples:,.0f}")
         for lag, square, samples in zip(*vars(roughness).values(), strict=True)
     )
-    return (
-        f'<!DOCTYPE html>\n<html><head><meta charset="utf-8"><title>{title}</title>'
-        f"<style>{_STYLE}</style></head><body><h1>{title}</h1><p>{summary}</p>"
-        f"{_plot(roughness, *headings[:2])}"
-        f"<table><tr><th>{'</th><th>'.join(headings)}</th></tr>{rows}</table>"
-        f"<p>{footnote} {escape(str(dem.units))}</p></body></html>\n"
-    )
+    body = f"<p>{summary}</p>{_plot(roughness, *headings[:2])}{table(headings, rows)}"
+    return page(title, _STYLE, f"{body}<p>{footnote} {escape(str(dem.units))}</p>")
 
 
 def _plot(roughness: Roughness, x_title: str, y_title: str) -> str:

@@ -15,6 +15,7 @@ from ..translation import tr
 from ..units import Unit
 from .calls import gdal_calls
 
+WGS_84 = 4326
 _SCALE_TOLERANCE = 0.01
 _LATTICE_STEP = 50_000  # in metres
 _LARGEST_LATTICE = 181
@@ -151,3 +152,32 @@ def _true_metrics(grid: Grid, crs: Any, size: int) -> Floats:
         from_axis, north = normal * np.cos(latitude), normal * squash * np.sin(latitude)
         ends = np.array([from_axis * np.cos(longitude), from_axis * np.sin(longitude), north])
         return np.array(Metric.of_steps(ends[:, 1] - ends[:, 0], ends[:, 3] - ends[:, 2]))
+
+
+def planar(grid: Grid, *, true_to_scale: bool) -> str:
+    """The grid's horizontal CRS or, if that is in degrees or does not serve, its zone of UTM."""
+    if not grid.crs:
+        return ""
+    with _understood():
+        own = _reference(grid.crs)
+        if not (own.IsGeographic() or (true_to_scale and not ground_scale(grid).is_uniform)):
+            return str(own.ExportToWkt())
+        middle = grid.to_map(np.array([grid.width / 2]), np.array([grid.height / 2]))
+        (longitude,), (latitude,) = reprojection(grid.crs, of_code(WGS_84))(*middle)
+        return of_code((32601 if latitude >= 0 else 32701) + int((longitude + 180) // 6 % 60))
+
+
+def of_code(epsg: int) -> str:
+    with _understood():
+        reference = osr.SpatialReference()
+        reference.ImportFromEPSG(epsg)
+        return str(reference.ExportToWkt())
+
+
+def epsg_code(wkt: str) -> str:
+    """Empty if it has none."""
+    with _understood():
+        crs = _reference(wkt)
+        return (
+            str(crs.GetAuthorityCode(None)) if wkt and crs.GetAuthorityName(None) == "EPSG" else ""
+        )

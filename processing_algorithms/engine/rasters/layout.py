@@ -12,8 +12,8 @@ from osgeo import gdal, gdal_array
 
 from ..arrays import Floats
 from ..errors import TerrainError
-from ..grid import Grid
-from ..limits import LARGEST_HEIGHT, MAX_CELLS, MAX_SIDE
+from ..grid import Grid, Window
+from ..limits import LARGEST_HEIGHT, MAX_CELLS, MAX_SIDE, MAX_WHOLE_SIDE
 from ..translation import tr
 from .dem import Dem
 
@@ -98,4 +98,14 @@ def check_size(width: float, height: float) -> None:
                 "The output would have {width:,.15g} × {height:,.15g} cells. The limit is "
                 "{cells:,} cells, and {side:,} along a side. Check the extent and the cell size."
             ).format(width=np.ceil(width), height=np.ceil(height), cells=MAX_CELLS, side=MAX_SIDE)
+        )
+
+
+def check_fits_in_memory(grid: Window) -> None:
+    if grid.padded(1).cells > Window(0, 0, MAX_WHOLE_SIDE, MAX_WHOLE_SIDE).padded(1).cells:
+        raise TerrainError(
+            tr(
+                "The DEM has {width:,} × {height:,} cells. This job holds the whole of it in "
+                "memory, so the limit is as many as {side:,} × {side:,}. Clip or resample it."
+            ).format(width=grid.width, height=grid.height, side=MAX_WHOLE_SIDE)
         )

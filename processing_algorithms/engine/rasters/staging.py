@@ -86,6 +86,11 @@ class Staging:
                 )
         return self._folders[path].path / path.name
 
+    def write_text(self, destination: str, text: str) -> None:
+        path = Path(destination)
+        with file_calls(path):
+            (self.place_of(path) or self.place_for(destination)).write_text(text, encoding="utf-8")
+
     def place_of(self, destination: Path) -> Path | None:
         """Where another output is writing that file, if one is."""
         folder = self._folders.get(destination.resolve())

@@ -14,10 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from ..errors import TerrainError
 from ..grid import GroundScale, Window
-from ..limits import MAX_WHOLE_SIDE
-from ..translation import tr
 from ..work import Work
 
 Result = TypeVar("Result")
@@ -79,16 +76,6 @@ class Lattice:
             *self.scale.at(self.grid.left + self.grid.width / 2, row).to_ground(
                 *STEPS.T.astype(float)
             )
-        )
-
-
-def check_fits_in_memory(grid: Window) -> None:
-    if grid.padded(1).cells > Window(0, 0, MAX_WHOLE_SIDE, MAX_WHOLE_SIDE).padded(1).cells:
-        raise TerrainError(
-            tr(
-                "The DEM has {width:,} × {height:,} cells. Water is routed over the whole of it in "
-                "memory, so the limit is as many as {side:,} × {side:,}. Clip or resample it."
-            ).format(width=grid.width, height=grid.height, side=MAX_WHOLE_SIDE)
         )
 
 

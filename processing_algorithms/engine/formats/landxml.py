@@ -1,0 +1,64 @@
+"""Writing a TIN as LandXML 1.2."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import integers
+from ..units import HEIGHT_UNITS, METRE, Unit
+from ..work import Work
+from .model import Model, write_rows
+
+LINEAR_UNITS = {
+    "meter": METRE,
+    "millimeter": HEIGHT_UNITS["millimetres"],
+    "centimeter": HEIGHT_UNITS["centimetres"],
+    "kilometer": HEIGHT_UNITS["kilometres"],
+    "foot": HEIGHT_UNITS["feet"],
+    "USSurveyFoot": HEIGHT_UNITS["us_survey_feet"],
+    "inch": Unit("in", 0.0254, "inch"),
+    "mile": Unit("mi", 1609.344, "mile"),
+}
+_METRIC = (
+    '<Metric linearUnit="{}" areaUnit="squareMeter" volumeUnit="cubicMeter" '
+    'temperatureUnit="celsius" pressureUnit="milliBars"/>'
+)
+_IMPERIAL = (
+    '<Imperial linearUnit="{}" areaUnit="squareFoot" volumeUnit="cubicYard" '
+    'temperatureUnit="fahrenheit" pressureUnit="inHG"/>'
+)
+
+
+def write_landxml(model: Model, path: Path, work: Work) -> None:
+    faces, now = model.faces, datetime.now().astimezone()
+    unit = next((name for name, own in LINEAR_UNITS.items() if own == model.unit), None)
+    if unit is None:  # unknown, or one that the format has no name for
+        unit, faces = "meter", type(faces)(faces.vertices * (model.unit.metres or 1), faces.corners)
+    (east, north, up), (plan, sloping) = faces.vertices, faces.areas()
+    code = f' epsgCode="{model.epsg}"' if model.epsg else ""
+    system = f"<CoordinateSystem{code} ogcWktCode={_quoted(model.wkt)}/>\n" if model.wkt else ""
+    with path.open("w", encoding="utf-8") as file:
+        file.write(
+            '<?xml version="1.0" encoding="UTF-8"?>\n'
+            '<LandXML xmlns="http://www.landxml.org/schema/LandXML-1.2" version="1.2" '
+            f'date="{now:%Y-%m-%d}" time="{now:%H:%M:%S}">\n'
+            f"<Units>{(_METRIC if 'meter' in unit else _IMPERIAL).format(unit)}</Units>\n{system}"
+            f'<Application name="Terrain Smith"/>\n'
+            f"<Surfaces>\n<Surface name={_quoted(model.name)}>\n"
+            f'<Definition surfType="TIN" area2DSurf="{plan:.4f}" area3DSurf="{sloping:.4f}" '
+            f'elevMax="{up.max():.5f}" elevMin="{up.min():.5f}">\n<Pnts>\n'
+        )
+        points = np.column_stack([integers(1, len(up) + 1), north, east, up])
+        write_rows(file, '<P id="%d">%.5f %.5f %.5f</P>\n', points, work.part(0, 0.6))
+        file.write("</Pnts>\n<Faces>\n")
+        write_rows(file, "<F>%d %d %d</F>\n", faces.corners.T + 1, work.part(0.6, 1))
+        file.write("</Faces>\n</Definition>\n</Surface>\n</Surfaces>\n</LandXML>\n")
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(escape(re.sub(r"[\x00-\x1f]", " ", text)))

@@ -1,0 +1,112 @@
+"""A design as a CAD drawing: contours, outlines, daylight lines and walls, each on its layer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+from osgeo import gdal, gdal_array, ogr
+
+from ..arrays import Floats, Objects, objects
+from ..editing.geometry.edges import single_parts
+from ..editing.plan import Plan
+from ..errors import TerrainError
+from ..formats.dxf import Layer, write_drawing
+from ..grid import Window
+from ..ground import Ground
+from ..limits import MAX_CONTOURS
+from ..rasters.calls import carrying_on, gdal_calls
+from ..rasters.layout import LOWEST_FLOAT, check_fits_in_memory
+from ..rasters.staging import Staging, file_calls
+from ..translation import tr
+from ..units import Units
+from ..work import Work
+from .overview import around_edits
+
+_BROWN, _ORANGE, _RED, _GREEN, _MAGENTA = 33, 30, 1, 3, 6
+_STRAYING = 0.02  # in cells, by which a contour is straightened
+# Of an interval. A contour at the very level of a platform would wander all over it.
+_NUDGE = 1e-3
+
+
+def export_drawing(
+    plan: Plan,
+    units: Units,
+    daylight: Objects,
+    walls: Objects,
+    interval: float,
+    path: str,
+    staging: Staging,
+    work: Work,
+) -> None:
+    place, result = staging.place_for(path), plan.result(work)
+    contours, levels = contours_of(result, around_edits(plan), interval, work.part(0, 0.7))
+    is_index = np.round(levels / interval) % 5 == 0
+    layers = {
+        "CONTOURS": Layer(_BROWN, contours[~is_index]),
+        "INDEX_CONTOURS": Layer(_ORANGE, contours[is_index]),
+        "OUTLINES": Layer(_RED, _draped(outlines_of(plan), result)),
+        "DAYLIGHT": Layer(_GREEN, daylight),
+        "WALLS": Layer(_MAGENTA, walls),
+    }
+    with file_calls(Path(path)):
+        write_drawing(layers, units.length, place, work)
+
+
+def outlines_of(plan: Plan) -> Objects:
+    """On the map: the edges of the footprints, and the centre lines of lines."""
+    own, grid = plan.pieces.footprints[plan.pieces.is_applied], plan.ground.grid
+    lines = np.append(
+        shapely.boundary(own.polygons(plan.ground.scale)), own.plan[own.dimension == 1]
+    )
+    lines = single_parts(shapely.clip_by_rect(shapely.force_2d(lines), *grid.window))
+    return shapely.transform(lines, lambda xy: np.column_stack(grid.to_map(*xy.T)))
+
+
+def _draped(lines: Objects, ground: Ground) -> Objects:
+    def on_ground(xyz: Floats) -> Floats:
+        xyz[:, 2] = ground.sample(*ground.grid.to_cells(xyz[:, 0], xyz[:, 1])) * ground.sign
+        return xyz
+
+    dense = shapely.force_3d(shapely.segmentize(lines, 4 * ground.grid.cell_size))
+    return shapely.transform(dense, on_ground, include_z=True)
+
+
+def contours_of(
+    ground: Ground, window: Window, interval: float, work: Work
+) -> tuple[Objects, Floats]:
+    """Lines on the map with their levels as Z, and those levels."""
+    check_fits_in_memory(window)
+    heights = np.empty(window.shape)
+    work.part(0, 0.5).map(
+        lambda tile: np.copyto(heights[tile.within(window)], ground.sign * ground.read(tile)),
+        window.tiles(1024, 1024),
+    )
+    if np.fmax.reduce(heights, None) - np.fmin.reduce(heights, None) > MAX_CONTOURS * interval:
+        raise TerrainError(
+            tr("That interval gives over {count:,} levels of contours.").format(count=MAX_CONTOURS)
+        )
+    heights[np.isnan(heights)] = LOWEST_FLOAT
+    options = [
+        f"LEVEL_INTERVAL={interval!r}",
+        f"LEVEL_BASE={_NUDGE * interval!r}",
+        f"NODATA={LOWEST_FLOAT!r}",
+        "ELEV_FIELD=0",
+    ]
+    with (
+        gdal_calls(tr("The contours cannot be drawn:")),
+        carrying_on(work.part(0.5, 1)) as callback,
+    ):
+        raster = gdal_array.OpenArray(heights)
+        raster.SetGeoTransform(ground.grid.cropped(window).transform)
+        vectors = gdal.GetDriverByName("Memory").Create("", 0, 0, 0, gdal.GDT_Unknown)
+        layer = vectors.CreateLayer("contours", geom_type=ogr.wkbLineString)
+        layer.CreateField(ogr.FieldDefn("level", ogr.OFTReal))
+        gdal.ContourGenerateEx(raster.GetRasterBand(1), layer, options=options, callback=callback)
+        found = [(bytes(each.GetGeometryRef().ExportToWkb()), each.GetField(0)) for each in layer]
+    lines = shapely.from_wkb(objects(wkb for wkb, _ in found))
+    levels = np.round(np.array([level for _, level in found]) / interval) * interval
+    lines = shapely.simplify(lines, _STRAYING * ground.grid.cell_size, preserve_topology=False)
+    is_drawn = shapely.length(lines) > 0
+    return shapely.force_3d(lines[is_drawn], levels[is_drawn]), levels[is_drawn]

@@ -1,0 +1,103 @@
+"""The algorithm `stagestorage`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingParameterFeatureSink,
+)
+
+from .algorithm import Algorithm, Job, Results
+from .engine.errors import TerrainError
+from .engine.setting import Setting
+from .engine.translation import some_of, tr
+from .engine.units import Z_UNIT
+from .parameters import Arguments, dem_parameters, parameter_for, shapes_parameter
+
+if TYPE_CHECKING:
+    from .engine.work import Work
+
+_INTERVAL = Setting(
+    "INTERVAL",
+    tr("Interval"),
+    tr("Between levels, in the height unit. Not set, each pond gets about twenty."),
+    minimum=0,
+)
+
+
+class StageStorage(Algorithm):
+    def name(self) -> str:
+        return "stagestorage"
+
+    def displayName(self) -> str:
+        return tr("Stage and storage of ponds")
+
+    def groupId(self) -> str:
+        return "measure"
+
+    def tags(self) -> list[str]:
+        return tr("pond,basin,reservoir,capacity,stage,storage,volume,spill,table").split(",")
+
+    def initAlgorithm(self, config: dict[str, Any] | None = None) -> None:
+        for parameter in (
+            *dem_parameters(),
+            shapes_parameter("AREAS", tr("Ponds")),
+            *map(parameter_for, (_INTERVAL, Z_UNIT)),
+            QgsProcessingParameterFeatureSink(
+                "OUTPUT", tr("Stage and storage"), Qgis.ProcessingSourceType.Vector
+            ),
+        ):
+            self.addParameter(parameter)
+
+    def shortDescription(self) -> str:
+        return tr("Tabulates each pond’s area and volume, up to the level at which it spills.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "<p>For the hollow in each polygon, gives the area and the volume of the water at each "
+            "level, from its floor to where it spills.</p>"
+            "<p>The polygon only has to cover the hollow’s floor: the water is followed beyond "
+            "it.</p>"
+        )
+
+    def job(self, arguments: Arguments) -> Job:
+        from .engine.jobs.stages import stage_tables
+        from .engine.rasters.staging import Staging
+        from .layers.geometries import check_places_match
+        from .layers.vector_output import Schema, fields_of, rows_of
+
+        snapshot, ponds = arguments.dem(), arguments.required_shapes("AREAS")
+        interval, table = arguments.above_zero(_INTERVAL), arguments.table("OUTPUT")
+        if table is None:
+            raise TerrainError(self.invalidSinkError(arguments.values, "OUTPUT"))
+        table.check_is_not(ponds.layer)
+
+        def run(
+            work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+        ) -> Results:
+            with ExitStack() as cleanup:
+                dem = cleanup.enter_context(snapshot.opened(work, feedback.pushWarning))
+                staging = cleanup.enter_context(Staging(dem.files, ponds.files))
+                table.reserve(staging, cleanup)
+                check_places_match(ponds.crs, dem)
+                ids, polygons, _ = ponds.polygons(dem.grid, work.quiet())
+                row, *columns = stage_tables(dem.ground, polygons, interval, work)
+                if dry := sorted({*ids.tolist()} - {*ids[row].tolist()}):
+                    feedback.pushWarning(
+                        tr("These features hold no hollow: {ids}.").format(ids=some_of(dry))
+                    )
+                fields = fields_of(feature=int, level=float, area=float, volume=float)
+                schema = Schema(fields, Qgis.WkbType.NoGeometry, snapshot.crs)
+                name = table.write(
+                    schema, rows_of([None] * len(row), ids[row], *columns), context, work
+                )
+                staging.publish()
+            feedback.pushInfo(str(dem.units))
+            return {"OUTPUT": name}
+
+        return run

@@ -13,12 +13,17 @@ IN_ENV := $(RUN_IN) "$(ENV)"
 HEADLESS := QT_QPA_PLATFORM=offscreen PYTHONPATH=tests $(IN_ENV)
 SHIPPED := __init__.py plugin processing_algorithms
 
-.PHONY: demo test test-oldest test-windows check qgis package bench calibrate samples pictures
+VIEWER := resources/viewer
+NODE_MODULES := $(VIEWER)/node_modules/.ready
+BUNDLE := $(VIEWER)/dist/viewer.html
+NPM := $(IN_ENV) npm --prefix $(VIEWER) --loglevel error
+
+.PHONY: viewer demo test test-oldest test-windows check qgis package bench calibrate samples pictures
 
 demo: $(READY)
 	$(HEADLESS) python -m tools.demo build/demo
 
-test: $(READY)
+test: $(READY) $(BUNDLE)
 	$(HEADLESS) python -m pytest $(ARGS)
 
 test-oldest: $(OLDEST)/.ready
@@ -32,7 +37,8 @@ test-windows: $(WINDOWS)/.ready
 		wine "$(WINDOWS)/python.exe" -m pytest tests/engine \
 		--ignore tests/engine/test_raster_files.py $(ARGS) 2>&1 | cat
 
-check: $(READY)
+check: $(READY) $(NODE_MODULES)
+	$(NPM) run check
 	$(IN_ENV) ruff check .
 	$(IN_ENV) ruff format --check .
 	rm -rf "$(CACHE)/typed" && mkdir -p "$(CACHE)/typed/terrain_smith"
@@ -40,18 +46,28 @@ check: $(READY)
 	cd "$(CACHE)/typed" && $(IN_ENV) mypy --config-file "$(CURDIR)/pyproject.toml" -p terrain_smith
 	$(IN_ENV) bandit -q -r $(SHIPPED)
 
-qgis: $(READY)
+qgis: $(READY) $(BUNDLE)
 	PYTHONPATH=tests $(IN_ENV) python -m tools.desktop "$(CACHE)/profile"
 
-package:
-	mkdir -p build
-	git archive --prefix=terrain_smith/ --output=build/terrain_smith.zip HEAD
+viewer: $(BUNDLE)
 
-bench: $(READY) $(PEERS)/bin/grass $(LIBRARIES)/.ready
+package: $(BUNDLE)
+	mkdir -p build
+	git archive --prefix=terrain_smith/$(VIEWER)/dist/ --add-file=$(BUNDLE) \
+		--add-file=$(VIEWER)/dist/LICENSES.txt --prefix=terrain_smith/ --output=build/terrain_smith.zip HEAD
+
+bench: $(READY) $(BUNDLE) $(PEERS)/bin/grass $(LIBRARIES)/.ready
 	PEERS="$(PEERS)" LIBRARIES="$(LIBRARIES)" $(HEADLESS) python -m benchmarks $(ARGS)
 
-calibrate samples pictures: $(READY)
+calibrate samples pictures: $(READY) $(BUNDLE)
 	$(HEADLESS) python -m tools.$@ $(ARGS)
+
+$(BUNDLE): $(NODE_MODULES) $(VIEWER)/build.mjs $(wildcard $(VIEWER)/src/*)
+	$(NPM) run build
+
+$(NODE_MODULES): $(VIEWER)/package.json | $(READY)
+	$(NPM) install
+	touch "$@"
 
 $(READY):
 	@test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda first."; exit 1; }

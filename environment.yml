@@ -11,6 +11,8 @@ dependencies:
   - ruff
   - mypy
   - bandit
+  - nodejs>=22
   - pip
   - pip:
       - pytest-qgis>=5
+      - playwright

@@ -13,6 +13,7 @@ from .engine.translation import tr
 from .erode_dem import ErodeDem
 from .export_heightmap import ExportHeightmap
 from .export_mesh import ExportMesh
+from .export_scene import ExportScene
 from .fill_voids import FillVoids
 from .fractal_dem import FractalDem
 from .import_landxml import ImportLandXml
@@ -27,7 +28,7 @@ _ALGORITHMS = (
     *(EditDem, Drainage),
     *(MeasureVolumes, StageStorage, MeasureRoughness),
     *(FractalDem, ErodeDem, RefineDem),
-    *(ExportMesh, ExportHeightmap),
+    *(ExportMesh, ExportHeightmap, ExportScene),
 )
 
 

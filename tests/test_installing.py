@@ -17,6 +17,7 @@ def unzip(plugins):
     with zipfile.ZipFile(ROOT / "build" / "terrain_smith.zip") as archive:
         archive.extractall(plugins)
     assert not (plugins / "terrain_smith" / "tests").exists()
+    assert "Apache" in (plugins / "terrain_smith/resources/viewer/dist/LICENSES.txt").read_text()
 
 
 def clone(plugins):
@@ -29,6 +30,9 @@ def test_an_installed_copy_generates_and_edits(tmp_path, install):
     qgis = CommandLine(tmp_path)
     qgis.run("fractaldem", EXTENT=extent(1000, 1000), PIXEL_SIZE=5, MAX_HEIGHT=50, OUTPUT="dem.tif")
     results = qgis.run("editdem", INPUT="dem.tif", EDITS=SITES, HEIGHT="field:z", OUTPUT="out.tif")
+    scene = qgis.attempt("exportscene", INPUT="dem.tif", OUTPUT="scene.html")
+    assert (tmp_path / "scene.html").exists() == (install is unzip)
+    assert ("make viewer" in scene.stderr) == (install is clone)
     assert read_dem(tmp_path / "out.tif")[62, 56] > 300
     assert results["NET_VOLUME"] == results["FILL_VOLUME"] > 0
     failed = qgis.attempt("editdem", INPUT="dem.tif", EDITS=SITES, OUTPUT="out.tif")

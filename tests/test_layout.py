@@ -13,6 +13,7 @@ LAYERS = [
     (f"{ENGINE}/erosion/*.py", {"numpy", "scipy"}),
     (f"{ENGINE}/mesh/**/*.py", {"numpy", "scipy", "shapely"}),
     (f"{ENGINE}/formats/*.py", {"numpy", "shapely"}),
+    (f"{ENGINE}/scene/*.py", {"numpy"}),
     (f"{ENGINE}/voids/*.py", {"numpy", "scipy"}),
     (f"{ENGINE}/editing/**/*.py", {"numpy", "scipy", "shapely"}),
     (f"{ENGINE}/rasters/*.py", {"numpy", "osgeo"}),

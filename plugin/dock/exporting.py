@@ -1,14 +1,15 @@
-"""The Export button: it asks, waits for the preview, and then writes in the background."""
+"""The Export and Share buttons: they ask, wait for the preview, and write in the background."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsProject
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QWidget
 
 from ...processing_algorithms.engine.round_numbers import contour_interval, rounded
 from ...processing_algorithms.engine.translation import some_of, tr
@@ -18,10 +19,16 @@ from ..live.designs import Designs
 from ..live.ground import ShownGround
 from ..live.handover import Handover
 from ..live.notices import Notices
+from ..live.storage.folders import unused_name
 from ..live.tasks import RasterTask
 from .controls import tool_button
 from .export_dialog import ExportDialog
 
+if TYPE_CHECKING:
+    from ..live.export import Previewed
+    from ..live.preview.worker import Update
+
+Start = Callable[["Previewed", "Update"], None]
 _CELLS_TO_A_TOLERANCE = 40
 
 
@@ -29,6 +36,7 @@ class Exporting(QObject):
     def __init__(
         self,
         parent: QWidget,
+        canvas: QgsMapCanvas,
         edit_set: EditSet,
         designs: Designs,
         ground: ShownGround,
@@ -41,27 +49,50 @@ class Exporting(QObject):
             ground,
             notices,
         )
-        self._pending: Handover | None = None
+        self._canvas = canvas
+        self._pending: Start | None = None
         self._dialog: ExportDialog | None = None
         tip = tr("Save the DEM, a report, a surface and a drawing")
         self.button = tool_button("mActionFileSaveAs", tip, self._ask, text=tr("Export…"))
         self.button.setObjectName("exportButton")
+        tip = tr("Save a 3D scene that opens in any web browser")
+        self.share_button = tool_button("exportscene", tip, self._ask_to_share, text=tr("Share…"))
+        self.share_button.setObjectName("shareButton")
         self.task = RasterTask(notices, self, under=lambda: ground.heights[0])
-        self.task.running_changed.connect(self.button.setDisabled)
+        for button in (self.button, self.share_button):
+            self.task.running_changed.connect(button.setDisabled)
         self.task.succeeded.connect(self._announce)
         ground.closing.connect(self._forget)
         ground.updated.connect(self._resume)
 
     def export(self, handover: Handover) -> None:
+        def start(design: Previewed, _: Update) -> None:
+            from ..live.export import Export  # which needs the engine
+
+            Path(handover.paths[0]).parent.mkdir(parents=True, exist_ok=True)
+            rasters = {"OUTPUT": handover.dem or None, "DIFFERENCE": handover.difference or None}
+            self.task.run(Export(design, handover), rasters, Path(handover.dem).stem)
+
+        self._when_current(start)
+
+    def share(self, path: str) -> None:
+        def start(design: Previewed, latest: Update) -> None:
+            from ..live.share import Share
+
+            self.task.run(Share(design, latest.volumes, self._canvas.layers(), path), {}, "")
+
+        self._ground.show(self._ground.switches._replace(edits=True))
+        self._when_current(start)
+
+    def _when_current(self, start: Start) -> None:
         """As soon as the preview is up to date, since that says which edits apply."""
         with self._notices.reporting():
             self._edit_set.catch_up()
             session = self._ground.start()
-            self._pending = None if session.is_current else handover
+            self._pending = None if session.is_current else start
             if session.latest and session.is_current:
-                from ..live.export import Export, Previewed  # which need the engine
+                from ..live.export import Previewed
 
-                Path(handover.paths[0]).parent.mkdir(parents=True, exist_ok=True)
                 design = Previewed(
                     self._designs.current.name,
                     self._ground.rasters(),
@@ -70,15 +101,30 @@ class Exporting(QObject):
                     session.problems,
                     [file for layer in self._edit_set.layers for file in files_of(layer)],
                 )
-                rasters = {
-                    "OUTPUT": handover.dem or None,
-                    "DIFFERENCE": handover.difference or None,
-                }
-                self.task.run(Export(design, handover), rasters, Path(handover.dem).stem)
+                start(design, session.latest)
+
+    def _suggestion(self) -> tuple[Path, str]:
+        """A folder and a name."""
+        name = f"{self._ground.required_dem().name()} {self._designs.current.name}"
+        return Path(QgsProject.instance().absolutePath() or Path.home()), name
+
+    def _ask_to_share(self) -> None:
+        with self._notices.reporting():
+            suggestion = str(unused_name(*self._suggestion(), ".html"))
+            dialog = QFileDialog(
+                self.parent(), tr("Share as a web page"), suggestion, tr("Web page (*.html)")
+            )
+            dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+            dialog.setDefaultSuffix("html")
+            dialog.fileSelected.connect(
+                lambda path: self.share(path.removesuffix(".html") + ".html")
+            )
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
 
     def _ask(self) -> None:
         with self._notices.reporting():
-            ground, dem = self._ground, self._ground.required_dem()
+            ground = self._ground
             summary, latest = ground.summary(), ground.session and ground.session.latest
             if self._dialog is None:
                 self._dialog = ExportDialog(self.parent())
@@ -86,8 +132,7 @@ class Exporting(QObject):
             cell = summary.cell / summary.units.z_factor
             interval = contour_interval(*latest.height_range) if latest else rounded(cell)
             self._dialog.ask(
-                Path(QgsProject.instance().absolutePath() or Path.home()),
-                f"{dem.name()} {self._designs.current.name}",
+                *self._suggestion(),
                 summary.units.height.symbol,
                 (rounded(cell / _CELLS_TO_A_TOLERANCE), interval),
             )
@@ -97,10 +142,12 @@ class Exporting(QObject):
 
     def _resume(self, *_: object) -> None:
         if self._pending and self._ground.session and self._ground.session.is_current:
-            self.export(self._pending)
+            self._when_current(self._pending)
 
     def _announce(self, results: Mapping[str, Any]) -> None:
-        self._notices.written(tr("Exported to {path}"), Path(results["FILES"][0]).parent)
+        first, *others = map(Path, results["FILES"])
+        is_page = not others and first.suffix == ".html"
+        self._notices.written(tr("Exported to {path}"), first if is_page else first.parent)
         if (session := self._ground.session) and session.latest:
             left_out = session.problems.keys() - session.latest.plan.applied_edits.id.tolist()
             if names := [name for key, name in self._edit_set.names().items() if key in left_out]:

@@ -47,7 +47,7 @@ class Results(QWidget):
         self.section = Section(iface, ground, notices)
         self.open_3d = tool_button("mActionNew3DMap", tr("Open the 3D view"), text=tr("3D view"))
         self.open_3d.setObjectName("open3dButton")
-        self.exporting = Exporting(self, edit_set, designs, ground, notices)
+        self.exporting = Exporting(self, iface.mapCanvas(), edit_set, designs, ground, notices)
         self._resume = tool_button(
             "mActionRefresh", "", self._start_here, text=tr("Show the preview")
         )
@@ -65,7 +65,14 @@ class Results(QWidget):
         rows.add(self._resume)
         rows.add(self._status)
         rows.add(row(*self._switches))
-        rows.add(row(self.section.button, self.open_3d, self.exporting.button))
+        rows.add(
+            row(
+                self.section.button,
+                self.open_3d,
+                self.exporting.button,
+                self.exporting.share_button,
+            )
+        )
         ground.progressed.connect(lambda done: self._progress.setValue(round(100 * done)))
         ground.changed.connect(self._show_state)
         ground.updated.connect(lambda _: self._show_state())

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints, floored, groups, integers
 from .grid import Grid, GroundScale, Window
+from .work import Work
 
 _SAMPLING_TILE = 512
 
@@ -74,6 +76,15 @@ def bilinear(cells: Callable[[Ints, Ints, Ints], Floats], x: Floats, y: Floats) 
     weights[np.isnan(heights)] = 0
     with np.errstate(invalid="ignore"):
         return (np.nan_to_num(heights) * weights).sum(axis=0) / weights.sum(axis=0)
+
+
+def gathered(read: Callable[[Window], Floats], window: Window, dtype: Any, work: Work) -> Floats:
+    """A large window, read in tiles."""
+    heights = np.empty(window.shape, dtype)
+    work.map(
+        lambda tile: np.copyto(heights[tile.within(window)], read(tile)), window.tiles(2048, 512)
+    )
+    return heights
 
 
 def part_of(heights: Floats, whole: Window, window: Window) -> Floats:

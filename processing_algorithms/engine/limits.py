@@ -9,6 +9,7 @@ MAX_WHOLE_SIDE = 12_000  # a DEM that is held in memory has no more cells than t
 MAX_MESH_SIDE = 30_000  # a surface covers no more cells than this square has
 MAX_SURVEY_POINTS = 10_000_000
 MAX_TRIANGLES = 20_000_000
+MAX_PAGE_SIDE = 4097  # a scene in one file has no more cells than this square
 MAX_HEIGHTMAP_SIDE = 16385
 MAX_FAULTING_SIDE = 200_000
 MAX_PREVIEW_SIDE = 16384  # a DEM with more cells than this square is previewed in a work area

@@ -88,3 +88,15 @@ def test_handing_over_writes_every_document(dem):
             "DAYLIGHT",
             "WALLS",
         }
+
+
+def test_four_corners_become_an_eroded_page():
+    run(
+        "From four corners to a web page",
+        corners="2000, 2000, 0, 0",
+        terrain="t.tif",
+        page="p.html",
+    )
+    heights = read_dem("t.tif")
+    assert heights[:100].mean() > heights[-100:].mean() + 800
+    assert 'id="0-7-7.glb"' in Path("p.html").read_text()

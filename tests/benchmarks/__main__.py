@@ -18,6 +18,7 @@ from . import (  # noqa: E402
     networks,
     peers,
     processes,
+    scenes,
     water,
 )
 
@@ -31,6 +32,7 @@ BENCHMARKS = {
         *(designs.roads, designs.settings),
         *(water.water, water.water_memory),
         *(handover.surveys, handover.documents),
+        scenes.scenes,
         cancelling.cancelling,
         *(processes.memory, processes.interfaces, processes.desktop),
     )

@@ -1,11 +1,15 @@
+import json
 import os
+import re
+import zlib
+from base64 import b64decode
 from pathlib import Path
 
 import numpy as np
 import pytest
 from osgeo import gdal, ogr
 from qgis.core import QgsRasterLayer
-from qgis.PyQt.QtWidgets import QLabel
+from qgis.PyQt.QtWidgets import QFileDialog, QLabel, QLineEdit
 from support.files import EAST, NORTH, read_dem, run, write_dem
 from support.user import messages, pause, wait_for
 from terrain_smith.plugin.live.handover import Handover
@@ -131,3 +135,20 @@ def test_a_whole_design_is_handed_over_or_none_of_it(user, dem, ground, tmp_path
         outputBounds=(EAST, NORTH, EAST + 300, NORTH + 300),
     )
     assert np.abs(back.ReadAsArray() - heights)[heights != ground].max() <= 0.05
+
+
+def test_share_writes_the_design_with_the_map_draped_on_it(user, dem, tmp_path):
+    user.draw_box()
+    user.set(TARGET="offset", HEIGHT=2, WIDTH=0)
+    heights = user.preview()
+    user.press("shareButton")
+    dialog = user.dock.findChild(QFileDialog)
+    dialog.findChild(QLineEdit).setText(str(tmp_path / "site"))
+    dialog.accept()
+    wait_for((tmp_path / "site.html").exists)
+    user.wait_for_tasks()
+    page = (tmp_path / "site.html").read_text()
+    scene = json.loads(re.search('id="scene">(.*?)</script>', page)[1])
+    assert scene["heights"] == [heights.min(), heights.max()]
+    assert scene["changes"]["volumes"][1] == pytest.approx(2 * 90 * 90, rel=0.03)
+    assert b"JFIF" in zlib.decompress(b64decode(re.search('id="0-1-1.glb">(.*?)<', page)[1]))

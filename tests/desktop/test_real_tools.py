@@ -110,6 +110,7 @@ def test_undo_steps_back_through_every_layer_in_order(user, dem, hands, ground):
 def test_a_dragged_slider_is_painted_at_once_as_qgis_then_draws_it(user, dem, hands):
     hands.draw("platform", *BOX)
     user.set(TARGET="mean")
+    user.widget("contoursButton").setChecked(False)  # lines are not painted ahead
     user.preview()
     before, slider = user.map_picture(), user.widget("HEIGHT").slider
     session, redraws = user.workspace.ground.session, []

@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterString,
 )
 from qgis.core import (
     QgsProcessingModelChildParameterSource as Source,
@@ -287,6 +288,24 @@ def write_models():
     )
     model.save("as_rough_as")
     write_handover()
+
+    model = Model(
+        "From four corners to a web page",
+        "Makes fractal terrain through four corner heights, erodes it, and writes it as a 3D "
+        "scene that opens in a web browser.",
+    )
+    corners = model.ask(
+        QgsProcessingParameterString(
+            "corners", "Heights of the corners, clockwise from the north-west", "900, 500, 0, 300"
+        )
+    )
+    box = f"{EAST},{EAST + 8000},{NORTH},{NORTH + 8000} [EPSG:32633]"
+    ground = model.step(
+        "Generate", "fractaldem", EXTENT=box, CORNER_HEIGHTS=corners, MAX_HEIGHT=700
+    )
+    eroded = model.step("Erode", "erodedem", {"OUTPUT": "Terrain"}, INPUT=ground("OUTPUT"))
+    model.step("Publish", "exportscene", {"OUTPUT": "Page"}, INPUT=eroded("OUTPUT"))
+    model.save("corners_to_page")
 
 
 def write_handover():

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from ..work import Work
 from .model import Model
 
-_COMPONENTS = {"int8": 5120, "uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
+_COMPONENTS = {"int16": 5122, "uint16": 5123, "uint32": 5125, "float32": 5126}
 _VERTICES, _INDICES = 34962, 34963
-EARTH = {"pbrMetallicRoughness": {"baseColorFactor": [0.42, 0.45, 0.3, 1], "metallicFactor": 0}}
+_EARTH = {"baseColorFactor": [0.42, 0.45, 0.3, 1]}
+_CLAMPED = 33071
 
 
 class Glb:
@@ -23,46 +24,65 @@ class Glb:
 
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
-        self._views: list[dict[str, Any]] = []
-        self._accessors: list[dict[str, Any]] = []
+        self._document: dict[str, Any] = {"accessors": [], "bufferViews": []}
+        self._primitive: dict[str, Any] = {"attributes": {}, "material": 0}
+        self._colour: dict[str, Any] = _EARTH
 
-    def add(self, values: NDArray[Any], *, has_bounds: bool = False) -> int:
-        """Indices, or a row for each vertex. Returns the accessor."""
-        data, is_indices = values.tobytes(), values.ndim == 1
-        view = {"buffer": 0, "byteOffset": sum(map(len, self._chunks)), "byteLength": len(data)}
-        self._views.append({**view, "target": _INDICES if is_indices else _VERTICES})
-        self._chunks.append(data + bytes(-len(data) % 4))
-        accessor = {
-            "bufferView": len(self._views) - 1,
-            "componentType": _COMPONENTS[values.dtype.name],
-            "count": len(values),
-            "type": "SCALAR" if is_indices else f"VEC{values.shape[1]}",
+    def add_positions(self, positions: NDArray[Any]) -> None:
+        """A fourth column is only padding."""
+        axes = positions.T[:3]
+        bounds = {"min": [v.min().item() for v in axes], "max": [v.max().item() for v in axes]}
+        self.add_attribute("POSITION", positions, type="VEC3", **bounds)
+        if positions.dtype.kind != "f":
+            self._document["extensionsUsed"] = self._document["extensionsRequired"] = [
+                "KHR_mesh_quantization"
+            ]
+
+    def add_attribute(self, name: str, values: NDArray[Any], **more: Any) -> None:
+        view = self._view(values.tobytes(), target=_VERTICES, byteStride=values[0].nbytes)
+        more = {"type": f"VEC{values.shape[1]}", **more}
+        self._primitive["attributes"][name] = self._accessor(view, values, more)
+
+    def add_indices(self, indices: NDArray[Any]) -> None:
+        view = self._view(indices.tobytes(), target=_INDICES)
+        self._primitive["indices"] = self._accessor(view, indices, {"type": "SCALAR"})
+
+    def add_texture(self, jpeg: bytes) -> None:
+        self._colour = {"baseColorTexture": {"index": 0}}
+        self._document |= {
+            "images": [{"bufferView": self._view(jpeg), "mimeType": "image/jpeg"}],
+            "samplers": [{"wrapS": _CLAMPED, "wrapT": _CLAMPED}],
+            "textures": [{"source": 0, "sampler": 0}],
         }
-        if has_bounds:
-            accessor |= {
-                "min": [float(v.min()) for v in values.T],
-                "max": [float(v.max()) for v in values.T],
-            }
-        self._accessors.append(accessor)
-        return len(self._accessors) - 1
 
-    def packed(self, primitive: dict[str, Any], node: dict[str, Any]) -> bytes:
+    def parts(self, node: dict[str, Any]) -> list[bytes]:
+        """The file: its head, and then what was added."""
         size = sum(map(len, self._chunks))
         document = {
             "asset": {"version": "2.0", "generator": "Terrain Smith"},
             "scene": 0,
             "scenes": [{"nodes": [0]}],
             "nodes": [{"mesh": 0, **node}],
-            "meshes": [{"primitives": [{**primitive, "material": 0}]}],
-            "materials": [EARTH],
-            "accessors": self._accessors,
-            "bufferViews": self._views,
+            "meshes": [{"primitives": [self._primitive]}],
+            "materials": [{"pbrMetallicRoughness": {**self._colour, "metallicFactor": 0}}],
             "buffers": [{"byteLength": size}],
+            **self._document,
         }
         text = json.dumps(document, separators=(",", ":")).encode()
         text += b" " * (-len(text) % 4)
         head = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + size, len(text), b"JSON")
-        return b"".join([head, text, struct.pack("<I4s", size, b"BIN\0"), *self._chunks])
+        return [head + text + struct.pack("<I4s", size, b"BIN\0"), *self._chunks]
+
+    def _view(self, data: bytes, **more: int) -> int:
+        place = {"buffer": 0, "byteOffset": sum(map(len, self._chunks)), "byteLength": len(data)}
+        self._document["bufferViews"].append(place | more)
+        self._chunks.append(data + bytes(-len(data) % 4))
+        return len(self._chunks) - 1
+
+    def _accessor(self, view: int, values: NDArray[Any], more: dict[str, Any]) -> int:
+        kind, accessors = _COMPONENTS[values.dtype.name], self._document["accessors"]
+        accessors.append({"bufferView": view, "componentType": kind, "count": len(values), **more})
+        return len(accessors) - 1
 
 
 def write_glb(model: Model, path: Path, work: Work) -> None:
@@ -73,10 +93,8 @@ def write_glb(model: Model, path: Path, work: Work) -> None:
     positions = np.empty((len(up), 3), "<f4")
     for column, values, origin in zip(positions.T, axes, middle, strict=True):
         column[:] = values - origin
-    primitive = {
-        "attributes": {"POSITION": glb.add(positions, has_bounds=True)},
-        "indices": glb.add(model.faces.corners.astype("<u4").T.ravel()),
-    }
+    glb.add_positions(positions)
+    glb.add_indices(model.faces.corners.astype("<u4").T.ravel())
     work.check()
     extras = {"extras": {"crs": f"EPSG:{model.epsg}"}} if model.epsg else {}
-    path.write_bytes(glb.packed(primitive, {"name": model.name, "translation": middle, **extras}))
+    path.write_bytes(b"".join(glb.parts({"name": model.name, "translation": middle, **extras})))

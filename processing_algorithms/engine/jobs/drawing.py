@@ -14,7 +14,7 @@ from ..editing.plan import Plan
 from ..errors import TerrainError
 from ..formats.dxf import Layer, write_drawing
 from ..grid import Window
-from ..ground import Ground
+from ..ground import Ground, gathered
 from ..limits import MAX_CONTOURS
 from ..rasters.calls import carrying_on, gdal_calls
 from ..rasters.layout import LOWEST_FLOAT, check_fits_in_memory
@@ -25,6 +25,7 @@ from ..work import Work
 from .overview import around_edits
 
 _BROWN, _ORANGE, _RED, _GREEN, _MAGENTA = 33, 30, 1, 3, 6
+_IN_MEMORY = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
 _STRAYING = 0.02  # in cells, by which a contour is straightened
 # Of an interval. A contour at the very level of a platform would wander all over it.
 _NUDGE = 1e-3
@@ -78,11 +79,8 @@ def contours_of(
 ) -> tuple[Objects, Floats]:
     """Lines on the map with their levels as Z, and those levels."""
     check_fits_in_memory(window)
-    heights = np.empty(window.shape)
-    work.part(0, 0.5).map(
-        lambda tile: np.copyto(heights[tile.within(window)], ground.sign * ground.read(tile)),
-        window.tiles(1024, 1024),
-    )
+    heights = gathered(ground.read, window, float, work.part(0, 0.5))
+    heights *= ground.sign
     if np.fmax.reduce(heights, None) - np.fmin.reduce(heights, None) > MAX_CONTOURS * interval:
         raise TerrainError(
             tr("That interval gives over {count:,} levels of contours.").format(count=MAX_CONTOURS)
@@ -100,7 +98,7 @@ def contours_of(
     ):
         raster = gdal_array.OpenArray(heights)
         raster.SetGeoTransform(ground.grid.cropped(window).transform)
-        vectors = gdal.GetDriverByName("Memory").Create("", 0, 0, 0, gdal.GDT_Unknown)
+        vectors = gdal.GetDriverByName(_IN_MEMORY).Create("", 0, 0, 0, gdal.GDT_Unknown)
         layer = vectors.CreateLayer("contours", geom_type=ogr.wkbLineString)
         layer.CreateField(ogr.FieldDefn("level", ogr.OFTReal))
         gdal.ContourGenerateEx(raster.GetRasterBand(1), layer, options=options, callback=callback)

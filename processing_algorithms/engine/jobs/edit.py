@@ -77,6 +77,19 @@ def resampled(surface: Dem, dem: Dem) -> OtherSurface:
     )
 
 
+def on_grid_of(surface: Dem, dem: Dem) -> Callable[[Window], Floats]:
+    """Reads those heights at the DEM's cells."""
+    other = resampled(surface, dem)
+
+    def read(window: Window) -> Floats:
+        if surface.grid == dem.grid:
+            return surface.read(window) * other.factor
+        x, y = np.broadcast_arrays(*window.centres())
+        return other.at(x.ravel(), y.ravel()).reshape(window.shape)
+
+    return read
+
+
 def surface_fault() -> str:
     return tr("SURFACE has no heights under its footprint. Check that both lie in the same place.")
 

@@ -15,6 +15,7 @@ from ..fractal.roughness import Roughness
 from ..fractal.settings import HURST, Fractal
 from ..fractal.terrain import Terrain, rescaling
 from ..grid import Grid, GroundScale, Metric, Window
+from ..ground import gathered
 from ..rasters import crs
 from ..rasters.dem import Dem
 from ..rasters.formats import Destination
@@ -60,10 +61,7 @@ def _prepared(terrain: Terrain, fractal: Fractal, cell: Metric, work: Work) -> F
     if not fractal.erosion:
         return terrain.heights
     whole = Window.around(np.array(terrain.tiles))
-    heights = np.empty(whole.shape, np.float32)
-    work.part(0.1, 0.15).map(
-        lambda tile: np.copyto(heights[tile.within(whole)], terrain.heights(tile)), terrain.tiles
-    )
+    heights = gathered(terrain.heights, whole, np.float32, work.part(0.1, 0.15))
     wanted = float(heights.min()), float(heights.max())
     erode(heights, cell, fractal.erosion, fractal.seed, work.part(0.15, 1))
     rescale = rescaling((float(heights.min()), float(heights.max())), wanted)

@@ -13,6 +13,7 @@ from ..grid import Window
 from ..work import Work
 
 _MOST_SAMPLES, _TILE_SIDE = 1400, 1024
+_STEP = 256
 _MARGIN = 0.06  # of the longer side
 _MOST_CELLS = 20_000**2  # in a larger window, only the tiles with edits are read
 
@@ -29,6 +30,18 @@ def area_around_edits(plan: Plan) -> Objects:
     """The same, as a polygon on the map."""
     grid, box = plan.ground.grid, shapely.box(*around_edits(plan))
     return objects([shapely.transform(box, lambda xy: np.column_stack(grid.to_map(*xy.T)))])
+
+
+def square_around_edits(plan: Plan, area: Window, side: int) -> Window:
+    """All of an area, or as much as fits. It moves in steps, so that it seldom does."""
+    if area.cells <= side**2:
+        return area
+    edited = Window.around(plan.reaches).clipped(area) if len(plan.reaches) else area
+    left, top = (
+        max(min((low + high - side) // 2, end - side + _STEP - 1) // _STEP * _STEP, start)
+        for low, high, start, end in zip(edited[:2], edited[2:], area[:2], area[2:], strict=True)
+    )
+    return Window(left, top, left + side, top + side).clipped(area)
 
 
 class Overview(NamedTuple):

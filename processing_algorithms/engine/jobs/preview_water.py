@@ -10,12 +10,13 @@ import shapely
 
 from ..arrays import Floats
 from ..editing.plan import Plan
-from ..grid import SQUARE, Window
+from ..grid import Window
 from ..limits import WATER_AREA_SIDE
 from ..rasters.layout import Layout
 from ..rasters.working import WorkingRaster
 from ..water.runoff import Runoff, added
 from ..work import Work
+from .overview import square_around_edits
 
 _TILE = 512
 _SIZES = 4  # of stream; each drains four times as much as the one before
@@ -40,7 +41,7 @@ class PreviewWater:
         self.raster.close()
 
     def update(self, plan: Plan, work: Work) -> Water:
-        window = self._window(plan)
+        window = square_around_edits(plan, self._area, WATER_AREA_SIDE)
         tiles = window.tiles(_TILE, _TILE)
         if self._earlier is None or self._earlier[0] != window:
             self._earlier = window, Runoff.of(plan.ground, window, tiles, work).depths
@@ -62,19 +63,6 @@ class PreviewWater:
             sum(runoff.volume_of(part, tile) for tile, part in wet.items()),
             {size: shapely.MultiLineString([*lines[sizes == size]]) for size in range(_SIZES)},
         )
-
-    def _window(self, plan: Plan) -> Window:
-        """On a large DEM, the part around the edits. It moves in steps, so that it seldom does."""
-        area, reaches = self._area, plan.reaches
-        if area.cells <= WATER_AREA_SIDE**2:
-            return area
-        edited = Window.around(reaches).clipped(area) if len(reaches) else area
-        left, top = (
-            max((low + high - WATER_AREA_SIDE) // 2, least)
-            for low, high, least in zip(edited[:2], edited[2:], area[:2], strict=True)
-        )
-        window = Window(left, top, left + WATER_AREA_SIDE, top + WATER_AREA_SIDE)
-        return window.aligned(4 * SQUARE).clipped(area)
 
     def _write(self, tile: Window, depths: Floats) -> None:
         place = tile.shifted(-self._area.left, -self._area.top)

@@ -181,3 +181,11 @@ def epsg_code(wkt: str) -> str:
         return (
             str(crs.GetAuthorityCode(None)) if wkt and crs.GetAuthorityName(None) == "EPSG" else ""
         )
+
+
+def is_on_the_earth(wkt: str) -> bool:
+    """And not on another planet, or on a site grid that says nothing of where it is."""
+    with _understood():
+        crs = _reference(wkt)
+        is_placed = wkt and (crs.IsGeographic() or crs.IsProjected())
+        return bool(is_placed and abs(crs.GetSemiMajor() / 6378137 - 1) < 0.01)

@@ -13,7 +13,7 @@ from ..fractal.methods import fractal_field
 from ..fractal.roughness import Roughness
 from ..fractal.settings import HURST
 from ..grid import Window
-from ..ground import Ground, part_of
+from ..ground import Ground, gathered, part_of
 from ..work import Work
 from . import spline
 
@@ -57,10 +57,7 @@ def fill_voids(
     roughness = Roughness.measured(partial(part_of, heights, whole), whole, work.quiet())
     hurst = np.clip(roughness.hurst if len(roughness.lags) > 1 else 1, HURST.minimum, HURST.maximum)
     field = fractal_field("noise", float(hurst), seed, whole, work.quiet())
-    noise = np.empty(whole.shape, np.float32)
-    work.part(0, 0.2).map(
-        lambda t: np.copyto(noise[t.within(whole)], field(t)), whole.tiles(2048, 256)
-    )
+    noise = gathered(field, whole, np.float32, work.part(0, 0.2))
     gains = work.quiet().apart(lambda _: _gains(heights, noise, is_void))
     # The noise less its own fill is 0 around each void, and leaves it with no crease.
     relief, noise[is_void] = noise[is_void], np.nan

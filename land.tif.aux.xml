@@ -1,0 +1,11 @@
+<PAMDataset>
+  <PAMRasterBand band="1">
+    <Metadata>
+      <MDI key="STATISTICS_MINIMUM">95.249534606934</MDI>
+      <MDI key="STATISTICS_MAXIMUM">136.16999816895</MDI>
+      <MDI key="STATISTICS_MEAN">115.0137972482</MDI>
+      <MDI key="STATISTICS_STDDEV">9.3657610111951</MDI>
+      <MDI key="STATISTICS_VALID_PERCENT">100</MDI>
+    </Metadata>
+  </PAMRasterBand>
+</PAMDataset>

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -130,6 +131,14 @@ class Table:
     def __getitem__(self: AnyTable, rows: Rows) -> AnyTable:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
 
+    def where(self: AnyTable, is_kept: Bools) -> AnyTable:
+        """Itself, and not a copy, if all rows are kept."""
+        return self if is_kept.all() else self[is_kept]
+
+    def taken(self: AnyTable, rows: Ints) -> AnyTable:
+        """Likewise, for rows in some order."""
+        return self if np.array_equal(rows, integers(len(self))) else self[rows]
+
     def __setitem__(self: AnyTable, rows: Rows, source: AnyTable) -> None:
         """Only for whoever is still building the table."""
         for name, column in vars(self).items():
@@ -142,3 +151,9 @@ class Table:
             return first.stacked(columns) if isinstance(first, Table) else np.concatenate(columns)
 
         return cls(**{name: joined([vars(t)[name] for t in tables]) for name in vars(tables[0])})
+
+
+def block_means(values: Floats | Bools, side: int, dtype: type | None = None) -> Floats:
+    """Of squares of cells, several times as fast as a mean over a short last axis."""
+    rows = values.reshape(-1, side, values.shape[1]).sum(axis=1, dtype=dtype)
+    return reduce(np.add, (rows[:, col::side] for col in range(side))) / side**2

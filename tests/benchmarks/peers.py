@@ -13,7 +13,7 @@ from terrain_smith.processing_algorithms.engine.fractal.settings import METHOD
 
 from .workloads import best_time, lake, pads, terrain
 
-GENERATING_GOALS = {"diamond_square": 20, "fourier": 5, "noise": 5, "faulting": 2}
+GENERATING_GOALS = {"diamond_square": 20, "fourier": 25, "noise": 20, "faulting": 15}
 # Timed from inside the session, so that GRASS's start is not counted.
 GRASS_SCRIPT = """
 import subprocess, time
@@ -59,15 +59,16 @@ def editing():
     dem = terrain("dem.tif")
     limit = best_time(lambda: rewrite(dem, "out.tif"), output="out.tif")
     print("| Editing 8192² | Ours | GDAL and SciPy script | Ratio | Goal | Read and rewrite |")
-    for name, edits, width in (
-        ("10,000 pads", pads("pads.gpkg"), 10),
-        ("lake", lake("lake.gpkg"), 100),
+    for name, edits, width, goal in (
+        ("10,000 pads", pads("pads.gpkg"), 10, 20),
+        ("lake", lake("lake.gpkg"), 100, 25),
     ):
         given = {"INPUT": dem, "EDITS": edits, "HEIGHT": QgsProperty.fromField("z"), "WIDTH": width}
         ours = best_time(lambda g=given: run("editdem", **g, OUTPUT="out.tif"), 5, "out.tif")
         peer = best_time(lambda e=edits, w=width: script_edit(dem, e, w, "out.tif"), 2, "out.tif")
         print(
-            f"| {name} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | 10x | {limit:.2f} s |"
+            f"| {name} | {ours:.2f} s | {peer:.2f} s | {peer / ours:.1f}x | {goal}x "
+            f"| {limit:.2f} s |"
         )
 
 

@@ -10,17 +10,16 @@ from __future__ import annotations
 from math import gcd
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, special
 
-from ..arrays import Floats, integers
+from ..arrays import Floats
 from ..grid import Window
 from ..work import Work
 from .randoms import Field, normals, uniforms
 
 _LONGEST_STEP = 7
 _FAULTS_PER_CELL = 0.75  # of distance, in each direction
-_ROWS_AT_ONCE = 32
+_ROWS_AT_ONCE = 256
 
 
 def faulting(seed: int, hurst: float, size: Window, work: Work) -> Field:
@@ -48,18 +47,15 @@ def faulting(seed: int, hurst: float, size: Window, work: Work) -> Field:
 
     def field(window: Window) -> Floats:
         heights = np.zeros(window.shape, np.float32)
-        readers = []
-        for (p, q), profile in zip(steps, profiles, strict=True):
-            place = q * integers(window.top, window.bottom) - min(q, 0) * size.height
-            if p:
-                stretches = sliding_window_view(profile, window.width, axis=1)
-                readers.append((stretches, place % p, place // p + window.left))
-            else:
-                heights += profile[0, place, None]
-        for top in range(0, window.height, _ROWS_AT_ONCE):
-            rows = slice(top, top + _ROWS_AT_ONCE)
-            for stretches, phase, start in readers:
-                heights[rows] += stretches[phase[rows], start[rows]]
+        heights += profiles[steps.index((0, 1))][0, window.top : window.bottom, None]
+        for part in window.tiles(size.width, _ROWS_AT_ONCE):
+            own = heights[part.within(window)]
+            for (p, q), profile in zip(steps, profiles, strict=True):
+                # Rows that are p apart read one row of the profile, each q further along it.
+                for row in range(min(p, part.height)):
+                    start, phase = divmod(q * (part.top + row) - min(q, 0) * size.height, p)
+                    offset, lines = phase * profile.shape[1] + start + part.left, own[row::p]
+                    lines += np.ndarray(lines.shape, np.float32, profile, 4 * offset, (4 * q, 4))
         return heights
 
     return field

@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..arrays import Floats, Ints, floored, integers
 from ..grid import Window
 from .randoms import Field, normals_at, uniforms
+
+_AT_ONCE = (1024, 512)  # cells across and down, so that the lines stay in the cache
 
 
 class _Axis(NamedTuple):
@@ -40,8 +43,13 @@ def octaves(
     """Octave n has a node every 2 ** n units, and a cell is `stretch` units across and down."""
 
     def field(window: Window) -> Floats:
-        x, y = window.centres()
-        return octaves_in(seed, deviations[None], stretch, x, y.T, period)[0]
+        heights = np.empty(window.shape, np.float32)
+        for part in window.tiles(*_AT_ONCE):
+            x, y = part.centres()
+            heights[part.within(window)] = octaves_in(
+                seed, deviations[None], stretch, x, y.T, period
+            )[0]
+        return heights
 
     return field
 
@@ -62,8 +70,9 @@ def octaves_in(
         uniforms(Window(0, 0, 2, top + 1), seed, "shift")[::-1] * 2.0 ** integers(top + 1)[:, None]
     )
     shifts = np.floor(shifts)
-    total = np.zeros((count * height, width), np.float32)
-    term = np.empty((count * height, width), np.float32)
+    # Gradients are first spread along their own rows. Each row of cells is a sum of such lines.
+    lines: list[Floats] = [np.zeros((0, width), np.float32)]
+    members, weights, first = [], [], 0
     for level in np.flatnonzero(deviations.any(axis=0)).tolist():
         across = _Axis.at((x * stretch[0] + shifts[level, 0]) / 2**level)
         down = _Axis.at((y * stretch[1] + shifts[level, 1]) / 2**level)
@@ -78,11 +87,18 @@ def octaves_in(
         ):
             gradients = normals_at(cols, rows, deviations[:, level], seed, top - level, kind)
             side_by_side = gradients.transpose(1, 0, 2).reshape(down.nodes.shape[1], -1)
-            lines = side_by_side.take(across.before, axis=1, mode="clip") * along_rows[0]
-            lines += side_by_side.take(across.before + 1, axis=1, mode="clip") * along_rows[1]
-            lines = lines.reshape(-1, count, width).transpose(1, 0, 2).reshape(-1, width)
-            for step in (0, 1):
-                lines.take(down.before + step, axis=0, out=term, mode="clip")
-                term *= along_columns[step, :, None]
-                total += term
-    return total.reshape(count, height, width)
+            spread = side_by_side.take(across.before, axis=1, mode="clip") * along_rows[0]
+            spread += side_by_side.take(across.before + 1, axis=1, mode="clip") * along_rows[1]
+            lines.append(spread.reshape(-1, count, width).transpose(1, 0, 2).reshape(-1, width))
+            members += [first + down.before, first + down.before + 1]
+            weights += list(along_columns)
+            first += len(lines[-1])
+    sums = sparse.csr_array(
+        (
+            np.array(weights, np.float32).T.ravel(),
+            np.array(members, np.int64).T.ravel(),
+            integers(count * height + 1) * len(members),
+        ),
+        (count * height, first),
+    )
+    return (sums @ np.concatenate(lines)).reshape(count, height, width)

@@ -6,11 +6,14 @@ the smooth surface that brings each block of fine cells to the mean it must have
 
 from __future__ import annotations
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage
 
-from ..arrays import Bools, Floats, integers
+from ..arrays import Bools, Floats, block_means, integers
 from ..grid import Window
 from ..ground import Ground
 from .fourier import amplitudes
@@ -37,7 +40,8 @@ class Refinement:
         ]
         self._sharpening /= self._sharpening.sum()
         metric = ground.scale.middle(ground.grid.window)
-        self._kernel = _noise_kernel(factor, hurst, float(np.clip(metric.c / metric.a, 0.2, 5)))
+        kernel = _noise_kernel(factor, hurst, float(np.clip(metric.c / metric.a, 0.2, 5)))
+        self._spectrum = lru_cache(4)(lambda *shape: _spectrum(kernel, shape))
         side = 1024 // factor + _HALO
         self.tiles = ground.grid.window.tiles(side, side)
 
@@ -59,25 +63,30 @@ class Refinement:
             self._level_flats(fine, coarse, is_flat)
 
         # What the filter's short reach and single precision leave over is too small to show.
-        blocks = self._blocks(fine[inner]).astype(float)
-        blocks -= blocks.mean(axis=(1, 3), keepdims=True)
-        blocks *= ~is_flat[window.within(area)][:, None, :, None]
-        blocks += source[window.within(area)][:, None, :, None]
-        return blocks.reshape(window.refined(self._factor).shape).astype(source.dtype)
+        fine, own = fine[inner].astype(float), window.within(area)
+        rows = fine.reshape(window.height, self._factor, -1)
+        if is_flat[own].any():
+            rows *= ~is_flat[own].repeat(self._factor, axis=1)[:, None]
+        rows += (source[own] - block_means(fine, self._factor)).repeat(self._factor, axis=1)[
+            :, None
+        ]
+        return fine.astype(source.dtype)
 
     def _with_means(self, fine: Floats, means: Floats) -> Floats:
         """Plus the smooth surface that gives its blocks these means."""
-        missing = means - self._block_means(fine)
+        missing = means - block_means(fine, self._factor)
         for axis in (0, 1):
             missing = ndimage.correlate1d(missing, self._sharpening, axis, mode="nearest")
         return fine + self._upsampled(missing)
 
     def _noise(self, area: Window) -> Floats:
         """Scaled so that its block means have a roughness of 1."""
-        fine, reach = area.refined(self._factor), len(self._kernel) // 2
+        fine, reach = area.refined(self._factor), _NOISE_REACH * self._factor
         white = normals(fine.padded(reach), 1, self._seed, "detail")
         shape = [fft.next_fast_len(side, real=True) for side in white.shape]
-        noise = fft.irfft2(fft.rfft2(white, shape) * fft.rfft2(self._kernel, shape), shape)
+        spectrum = fft.rfft2(white, shape)
+        spectrum *= self._spectrum(*shape)
+        noise = fft.irfft2(spectrum, shape, overwrite_x=True)
         return noise[2 * reach : 2 * reach + fine.height, 2 * reach : 2 * reach + fine.width]
 
     def _level_flats(self, fine: Floats, coarse: Floats, is_flat: Bools) -> None:
@@ -89,7 +98,7 @@ class Refinement:
         fine += (water - fine) * pull
         hump = np.sin(np.pi * (integers(factor) + 0.5) / factor)
         hump = (hump / hump.mean()).astype(np.float32)
-        missing = (coarse - self._block_means(fine))[:, None, :, None]
+        missing = (coarse - block_means(fine, self._factor))[:, None, :, None]
         self._blocks(fine)[:] += missing * hump[:, None, None] * hump
 
     def _upsampled(self, coarse: Floats) -> Floats:
@@ -102,8 +111,10 @@ class Refinement:
     def _blocks(self, fine: Floats) -> Floats:
         return fine.reshape(-1, self._factor, fine.shape[1] // self._factor, self._factor)
 
-    def _block_means(self, fine: Floats) -> Floats:
-        return self._blocks(fine).mean(axis=1).mean(axis=2)
+
+def _spectrum(kernel: Floats, shape: tuple[int, ...]) -> Any:
+    """Along its own few rows first, and not along all the rows of zeros."""
+    return fft.fft(fft.rfft(kernel, shape[1]), shape[0], axis=0)
 
 
 def _spline_weights(factor: int) -> Floats:
@@ -139,28 +150,40 @@ def _local_roughness(source: Floats, is_flat: Bools) -> Floats:
         np.array([second_differences(padded[:, 1:-1], 1), second_differences(padded[1:-1].T, 1).T])
         ** 2
     )
+    known = np.fmax(squares, 0)
     total, count = (
         ndimage.gaussian_filter(part.sum(axis=0, dtype=np.float32), _NEIGHBOURHOOD, truncate=3)
-        for part in (np.nan_to_num(squares), ~np.isnan(squares))
+        for part in (known, ~np.isnan(squares))
     )
     roughness = np.sqrt(total / np.maximum(count, 1e-9))
     # A cliff or a wall is one feature, not roughness, and must not rub off on the plain beside it.
-    own = ndimage.maximum_filter(np.sqrt(np.nan_to_num(squares).mean(axis=0)), 3)
+    own = _greatest_around(np.sqrt(known.mean(axis=0)))
     return np.where(is_flat, 0, np.minimum(roughness, 2 * own)).astype(np.float32)
 
 
 def _flats(source: Floats) -> Bools:
     """Cells in any three by three of one height, as on a lake."""
     is_void = np.isnan(source)
-    highest = ndimage.maximum_filter(np.where(is_void, -np.inf, source), 3)
-    lowest = ndimage.minimum_filter(np.where(is_void, np.inf, source), 3)
-    return ndimage.maximum_filter((highest == lowest) & ~is_void, 3) & ~is_void
+    is_level = _greatest_around(source) == -_greatest_around(-source)
+    return _greatest_around(is_level & ~is_void) & ~is_void
+
+
+def _greatest_around(values: Any) -> Any:
+    """Of each three by three, passing over NaN. It is several times as fast as scipy's filter."""
+    for _ in range(2):
+        pairs = np.fmax(values[:-1], values[1:])
+        rows = [pairs[:1], np.fmax(pairs[:-1], pairs[1:]), pairs[-1:]]
+        values = np.concatenate(rows).T
+    return values
 
 
 def _extended(heights: Floats) -> Floats:
     """With the ground carried on into nodata, at its slope at first, so that no rim forms."""
     for ring in range(_SPLINE_REACH + 2):
-        rows, cols = np.nonzero(np.isnan(heights) & ndimage.maximum_filter(~np.isnan(heights), 3))
+        is_void = np.isnan(heights)
+        rows, cols = np.divmod(
+            np.flatnonzero(is_void & _greatest_around(~is_void)), heights.shape[1]
+        )
         if not len(rows):
             break
         padded = np.pad(heights, 2, constant_values=np.nan)

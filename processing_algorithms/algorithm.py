@@ -142,7 +142,11 @@ class Algorithm(QgsProcessingAlgorithm):
         try:
             if isinstance(job, TerrainError):
                 raise job
-            work = Work(lambda done: feedback.setProgress(100 * done), feedback.isCanceled)
+            # A step may go over its part of the work more than once.
+            work = Work(
+                lambda done: feedback.setProgress(max(100 * done, feedback.progress())),
+                feedback.isCanceled,
+            )
             return job(work, context, feedback)
         except CancelledError:
             return {}

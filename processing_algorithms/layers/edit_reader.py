@@ -62,11 +62,18 @@ class EditReader:
     z_unit: Unit | None = None
 
     def read(
-        self, features: Iterable[QgsFeature], dem: Dem, work: Work, *, has_surface: bool
+        self,
+        features: Iterable[QgsFeature],
+        dem: Dem,
+        work: Work,
+        *,
+        has_surface: bool,
+        count: int = 0,
     ) -> Reading:
+        """Given about how many there are, it reports its progress."""
         check_places_match(self.crs, dem)
         faults: dict[int, str] = {}
-        ids, wkb, rows, overridden = self._gather(features, faults, work)
+        ids, wkb, rows, overridden = self._gather(features, count, faults, work.part(0, 0.6))
         switches = _parsed([self._field(rows, SWITCH_FIELD)], parse_switch, ids, faults)
         own = {
             setting: _parsed(
@@ -84,12 +91,14 @@ class EditReader:
         is_on = np.full(len(ids), _or_default(switches, True), bool)
         placement = Placement(self.crs, dem.grid, self.transform_context)
         shapes = placement.parsed(wkb)
+        del wkb, rows
+        work.report(0.8)
         is_mixed = len({*shapely.get_dimensions(shapes).tolist()} - {-1}) > 1
         shapes, left_out = self._placed(ids, shapes, is_on, placement, faults)
         edits = Edits.of(shapes, id=ids, **columns)
         faults = {id_: fault for id_, fault in faults.items() if left_out.get(id_) != SWITCHED_OFF}
         is_kept = ~np.isin(edits.id, [*faults, *left_out])
-        edits = edits[is_kept]
+        edits = edits.where(is_kept)
         is_own = {
             setting: np.full(len(ids), ~np.isnan(np.array(own[setting], float)))[is_kept]
             for setting in SETTINGS
@@ -97,10 +106,10 @@ class EditReader:
         }
         faults |= setting_faults(edits, is_own, has_surface=has_surface)
         faults |= convert_z(edits, self.crs, self.z_unit, dem)
-        return Reading(edits[~np.isin(edits.id, [*faults])], faults, left_out, is_mixed)
+        return Reading(edits.where(~np.isin(edits.id, [*faults])), faults, left_out, is_mixed)
 
     def _gather(
-        self, features: Iterable[QgsFeature], faults: dict[int, str], work: Work
+        self, features: Iterable[QgsFeature], expected: int, faults: dict[int, str], work: Work
     ) -> tuple[list[int], list[bytes], list[list[Any]], dict[str, _Source]]:
         """Ids, geometries, attributes, and each override's values with what to call them."""
         expressions = {
@@ -122,6 +131,7 @@ class EditReader:
                     faults.setdefault(ids[-1], f"{name}: {expression.evalErrorString()}")
             if not count % 1024:
                 work.check()
+                work.report(count / max(expected, count + 1))
                 check_limits(count, size // 32)
         overridden = {name: (column, name) for name, column in values.items()}
         for name in expressions.keys() - computed.keys():
@@ -156,8 +166,10 @@ class EditReader:
         shapes[~is_on] = None
         check_limits(len(ids), int(shapely.get_num_coordinates(shapes).sum()))
         leave_out_missing(NO_GEOMETRY)
-        xy, row_of = shapely.get_coordinates(shapes, return_index=True)
-        for row in set(row_of[~(np.abs(xy) < 1e15).all(axis=1)].tolist()):
+        astray = np.flatnonzero(~(np.abs(shapely.get_coordinates(shapes)) < 1e15)) // 2
+        for row in {
+            *np.searchsorted(shapely.get_num_coordinates(shapes).cumsum(), astray, "right").tolist()
+        }:
             faults[ids[row]] = tr("Its coordinates are not finite numbers.")
             shapes[row] = None
 

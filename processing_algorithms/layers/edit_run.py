@@ -76,7 +76,13 @@ class EditRun:
             page = staging.place_for(self.page) if self.page else None
             feedback.pushInfo(str(dem.units))
             with self._all_features() as features:
-                reading = self.reader.read(features, dem, work, has_surface=surface is not None)
+                reading = self.reader.read(
+                    features,
+                    dem,
+                    work.part(0, 0.1),
+                    has_surface=surface is not None,
+                    count=self.features.featureCount(),
+                )
             try:
                 if reading.faults:
                     raise BadEditsError(reading.faults)
@@ -87,7 +93,7 @@ class EditRun:
                     reading.edits,
                     self.output,
                     staging,
-                    work,
+                    work.part(0.1, 1),
                     difference=self.difference,
                     surface=surface,
                     seed=self.seed,

@@ -12,6 +12,7 @@ start_qgis()
 from . import (  # noqa: E402
     accuracy,
     cancelling,
+    crowds,
     designs,
     grading,
     handover,
@@ -33,6 +34,7 @@ BENCHMARKS = {
         *(water.water, water.water_memory),
         *(handover.surveys, handover.documents),
         scenes.scenes,
+        crowds.crowds,
         cancelling.cancelling,
         *(processes.memory, processes.interfaces, processes.desktop),
     )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,18 +19,24 @@ _MEASURED = """
 import json, os, re, sys, time
 from support.headless import start_qgis
 start_qgis()
+from qgis.core import QgsProcessingFeedback
+from qgis.PyQt.QtCore import Qt
 from support.files import run
 def memory(key):
     return int(re.search(key + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1024
 idle, start = memory("VmRSS"), time.perf_counter()
-run(sys.argv[1], **json.loads(sys.argv[2]))
-print(memory("VmHWM") - idle, time.perf_counter() - start, flush=True)
+feedback, moves = QgsProcessingFeedback(), [start]
+feedback.progressChanged.connect(lambda _: moves.append(time.perf_counter()), Qt.DirectConnection)
+run(sys.argv[1], feedback, **json.loads(sys.argv[2]))
+moves.append(time.perf_counter())
+pause = max(later - earlier for earlier, later in zip(moves, moves[1:]))
+print(memory("VmHWM") - idle, moves[-1] - start, pause, flush=True)
 os._exit(0)
 """
 
 
 def peak_memory(algorithm, given):
-    """In MiB above idle, and the seconds that it took."""
+    """In MiB above idle, the seconds that it took, and the most between steps of progress."""
     script = f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\n{_MEASURED}"
     command = [sys.executable, "-c", script, algorithm, json.dumps(given)]
     return tuple(
@@ -51,6 +58,8 @@ def memory():
             {**edit, "TARGET": "offset", "HEIGHT": 20, "TRANSITION": "slope"},
         ),
         "balance": ("editdem", {**edit, "TARGET": "balance"}),
+        "interpolate": ("editdem", {**edit, "TARGET": "interpolate"}),
+        "fractal_fill": ("editdem", {**edit, "TARGET": "fractal_fill"}),
         "smooth": ("editdem", {**edit, "TARGET": "smooth"}),
         "mean, tilted, with a report": (
             "editdem",
@@ -59,6 +68,8 @@ def memory():
     }
     print("| 23000² | Peak above idle (goal: under 500 MiB) | Time |")
     for name, (algorithm, given) in jobs.items():
+        if name != "generate" and not re.search(os.environ.get("PARTS", ""), name):
+            continue
         Path(given["OUTPUT"]).unlink(missing_ok=True)
         print(
             "| {} | {:.0f} MiB | {:.1f} s |".format(name, *peak_memory(algorithm, given)),

@@ -32,5 +32,5 @@ def water_memory():
         ("drainage", {**DRAINED, "BEFORE": dem}),
         ("erodedem", {"OUTPUT": "e.tif"}),
     ):
-        mebibytes, seconds = peak_memory(name, {"INPUT": dem, **given})
+        mebibytes, seconds, _ = peak_memory(name, {"INPUT": dem, **given})
         print(f"| `{name}` | {mebibytes * 2**20 / 8192**2:.0f} | {seconds:.1f} s |")

@@ -15,6 +15,7 @@ from support.arrays import (
     plan_of,
 )
 from support.shapes import star
+from terrain_smith.processing_algorithms.engine.work import Work
 
 X, Y = centres((120, 140))
 PLANE = 50 + 0.1 * X - 0.04 * Y
@@ -156,6 +157,24 @@ def test_smoothing_removes_noise_but_not_the_lie_of_the_land():
     noise = np.random.default_rng(0).normal(0, 1, X.shape)
     np.testing.assert_allclose(edited(PLANE, [BLOB], target="smooth", width=6), PLANE, atol=1e-5)
     assert (edited(PLANE + noise, [BLOB], target="smooth", width=6) - PLANE)[IN_BLOB].std() < 0.2
+
+
+@pytest.mark.parametrize("radius", [12, 20, 70, 150])
+def test_smoothing_is_a_gaussian_of_a_third_of_its_radius_in_any_tiles(radius):
+    ground = hills((520, 560), dtype=float) + 0.1 * centres((520, 560))[0]
+    ground[250:262, 270:300] = np.nan
+    plan = plan_of(ground, [shapely.box(200, 190, 350, 330)], target="smooth", width=radius)
+    result = heights_of(plan)
+    total, weight = (
+        ndimage.gaussian_filter(each, radius / 3)
+        for each in (np.nan_to_num(ground), 1.0 * ~np.isnan(ground))
+    )
+    wanted = np.where(np.isnan(ground), np.nan, total / weight)
+    # Three boxes are within a few hundredths of a Gaussian, and these hills are 30 high.
+    np.testing.assert_allclose(result[190:330, 200:350], wanted[190:330, 200:350], atol=0.2)
+    for tile in plan.ground.grid.window.tiles(128, 192):
+        alone = plan.before_and_after(tile, Work())[1]
+        np.testing.assert_array_equal(alone, result[tile.within(plan.ground.grid.window)])
 
 
 def test_another_surface_is_copied_where_it_has_heights():

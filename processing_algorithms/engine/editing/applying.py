@@ -147,9 +147,8 @@ def parts(pieces: Solved, window: Window, least_cost: int) -> Iterator[tuple[Sol
         return
     near = pieces if len(rows) == len(pieces) else pieces[rows]
     boxes = np.clip(near.reach, window[:2] * 2, window[2:] * 2)
-    is_detailed = (
-        np.isin(near.formation.form, (Form.TILTED, Form.SURFACE)) | near.profiles.is_inward
-    )
+    is_detailed = (near.formation.form == Form.SURFACE) & (near.formation.halo == 0)
+    is_detailed |= near.profiles.is_inward
     loads = np.prod(boxes[:, 2:] - boxes[:, :2], axis=1)
     starts = runs(near.stacking.edit)[0]
     costs = np.where(is_detailed, DETAILED_COST, least_cost)[starts]
@@ -184,26 +183,32 @@ def _targets_inside(
         row, col = np.divmod(cells[chosen], window.width)
         return chosen, per_cell(integers(len(edits)))[chosen], col + window.left, row + window.top
 
-    is_graded = formation.form == Form.GRADE_LINE
-    for is_chosen in (is_graded, formation.is_uneven & ~is_graded):
-        if is_chosen.any():
+    for form in {*formation.form[footprints.edit].tolist()} - {Form.LEVEL}:
+        is_chosen = formation.form == form
+        if form == Form.GRADE_LINE:  # its buffer has these heights already
             chosen, edit, col, row = cells_of(is_chosen)
-            if is_chosen is is_graded:  # its buffer has these heights already
-                keys, place = patches.holding(edit, col, row)
-                relief = buffers.relief[locate(buffers.keys, keys), place]
-            else:
-                relief = formation.relief(edit, col + 0.5, row + 0.5, scale)
-            targets[chosen] = formation.level[edit] + relief
+            keys, place = patches.holding(edit, col, row)
+            targets[chosen] = (
+                formation.level[edit] + buffers.relief[locate(buffers.keys, keys), place]
+            )
+        else:
+            chosen = slice(None) if is_chosen.all() else per_cell(is_chosen)
+            targets[chosen] = formation.heights_along(footprints.where(is_chosen), form, scale)
     if is_crowned[footprints.edit].any():
         chosen, edit, col, row = cells_of(is_crowned)
         keys, place = patches.holding(edit, col, row)
         keys, patch = numbered(keys)
         targets[chosen] -= fall_in_patches(edits, keys, 0, scale)[patch, place]
     heights = ground.take(cells)
-    np.add(targets, heights, out=targets, where=per_cell(follows))
+
+    def combine(fold: np.ufunc, is_chosen: Bools) -> None:
+        if is_chosen.any():
+            fold(targets, heights, out=targets, where=bool(is_chosen.all()) or per_cell(is_chosen))
+
+    combine(np.add, follows)
     np.copyto(targets, heights, where=np.isnan(targets))
-    np.minimum(targets, heights, out=targets, where=per_cell(~profiles.may_fill))
-    np.maximum(targets, heights, out=targets, where=per_cell(~profiles.may_cut))
+    combine(np.minimum, ~profiles.may_fill)
+    combine(np.maximum, ~profiles.may_cut)
     return cells, targets
 
 

@@ -8,13 +8,14 @@ from enum import IntEnum
 import numpy as np
 import shapely
 
-from ..arrays import Bools, Floats, Ints, Objects, Table, objects
+from ..arrays import Bools, Floats, Ints, Objects, Table, distinct, objects, ranges, runs
 from ..grid import GroundScale
 from ..ground import Ground
 from .geometry.edges import Z0
 from .geometry.nearest import heights_along
+from .geometry.spans import Spans
 from .placed import Placed
-from .surface import sampled
+from .surface import Cells, sampled
 
 
 class Form(IntEnum):
@@ -91,6 +92,24 @@ class Formation(Table):
                 line = (np.cumsum(has_form, dtype=np.int64) - 1)[own]
                 relief[points] = heights_along(self.detail[has_form], line, at_x, at_y, scale)
         return relief
+
+    def heights_along(self, spans: Spans, form: int, scale: GroundScale) -> Floats:
+        """The levels plus that relief, for the cells of edits that all have one form."""
+        (col, row), edit, counts = spans.firsts(), spans.edit, spans.lengths
+        if form == Form.TILTED:
+            pivot_x, pivot_y, per_x, per_y = self.tilt[edit].T
+            heights = ranges(col, counts) + (0.5 - pivot_x).repeat(counts)
+            heights *= per_x.repeat(counts)
+            heights += (self.level[edit] + (row + 0.5 - pivot_y) * per_y).repeat(counts)
+            return heights
+        if all(isinstance(each, Cells) for each in self.detail[distinct(edit)]):
+            parts = (slice(start, start + count) for start, count in zip(*runs(edit), strict=True))
+            return np.concatenate(
+                [self.detail[edit[p.start]].along(col[p], row[p], counts[p]) for p in parts]
+            )
+        return self.level[edit].repeat(counts) + self.relief(
+            edit.repeat(counts), *spans.centres(), scale
+        )
 
 
 def added_height(edits: Placed) -> Floats:

@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from ..arrays import Floats
 from ..grid import Window
 from ..ground import Ground
@@ -44,9 +42,7 @@ class PassGround:
         outer, passes = plan.passes_over(window, pass_index)
         if len(passes) > _DEEP_STACK:
             return self._read_deep(pass_index, window, outer)
-        heights = plan.ground.read(outer)
-        plan.apply(passes, outer, heights, self._work)
-        return np.ascontiguousarray(heights[window.within(outer)])
+        return plan.read_under(pass_index, self._work, window)
 
     def _read_deep(self, pass_index: int, window: Window, needed: Window) -> Floats:
         """Starts from kept ground, or each edit of a stack would recompute all those under it."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..grid import Window
 from ..ground import Ground, part_of
 from ..work import Work
 from .applying import Observer, apply_pass, bearing_on
+from .beneath import FAR_HALO, Beneath, KeptBlocks
 from .earthworks import Earthworks
 from .edits import Edits
 from .geometry import patches
@@ -44,6 +46,7 @@ class Plan:
     kept: Kept = field(default_factory=Kept)
     # If the whole site is balanced: the plan as it was before that, and how this one differs.
     unlifted: tuple[Plan, Changes] | None = None
+    blocks: KeptBlocks = field(init=False, default_factory=KeptBlocks, compare=False)
 
     @classmethod
     def empty(
@@ -86,6 +89,12 @@ class Plan:
         self.apply(passes, outer, after, work, observer)
         return before, after[window.within(outer)]
 
+    def read_under(self, pass_index: int, work: Work, window: Window) -> Floats:
+        outer, passes = self.passes_over(window, pass_index)
+        heights = self.ground.read(outer)
+        self.apply(passes, outer, heights, work)
+        return np.ascontiguousarray(heights[window.within(outer)])
+
     def reached_windows(self, side: int) -> list[Window]:
         """Windows of at most this size that hold every cell that may have changed."""
         grid, reach = self.ground.grid.window, self.reaches
@@ -99,6 +108,7 @@ class Plan:
         """The rows of each pass that bears on a window, and the ground that they need."""
         pieces, outer = self.pieces, window.aligned(patches.SIDE)
         pass_index, halo = pieces.stacking.pass_index, pieces.formation.halo
+        halo = halo * (halo < FAR_HALO)
         is_eligible, last = pass_index < below, below
         while True:
             rows = bearing_on(outer, pieces, is_eligible)
@@ -127,7 +137,9 @@ class Plan:
         on_grid = window.clipped(grid.aligned(patches.SIDE))
         for rows in passes if on_grid.cells else ():
             work.check()
-            pieces = self.pieces[rows].over(on_grid, lambda area: part_of(heights, window, area))
+            index = int(self.pieces.stacking.pass_index[rows[0]])
+            readers = partial(part_of, heights, window), partial(self.read_under, index, work)
+            pieces = self.pieces[rows].over(on_grid, Beneath(*readers, index, self.blocks))
             part = heights[on_grid.within(window)]
             apply_pass(pieces, on_grid, part, self.ground.scale, self.kept, work, observer)
             # A level also lands on cells past the grid's border, which must stay empty.

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, distinct, integers, locate
+from ..arrays import Floats, Ints, distinct, integers, locate, runs
 from ..grid import GroundScale, Window
 from ..ground import Ground, part_of
 from ..work import Work
@@ -55,42 +55,55 @@ class _Counter:
             return
         totals.outcomes.see(grading, ground)
         source, change = part_of(self.source, self.window, part), ground.copy()
-        areas = dem.cell_areas(part) * ~np.isnan(source)
+        areas = np.where(np.isnan(source), 0, dem.cell_areas(part).astype(float, copy=False))
         grading.apply(change)
         change -= ground
-        edit, cells, share, inside = _shares(grading)
-        rise, area = change.take(cells), areas.take(cells) * share
-        counted = np.flatnonzero((area > 0) & ((rise != 0) | (integers(len(cells)) < inside)))
-        cells, rise, area = cells[counted], rise[counted].astype(float), area[counted]
-        piece, count = (
-            _nearest_pieces(grading, edit[counted], cells, dem.scale),
-            len(grading.pieces),
-        )
-
-        disturbed = area * (rise != 0)
-        topsoil = totals.plan.earthworks.topsoil_on(ground.take(cells), source.take(cells))
-        stripped = disturbed * dem.z_factor * (0 if topsoil is None else topsoil)
-        volume = rise * area * dem.z_factor + stripped
-        amounts = np.maximum(-volume, 0), np.maximum(volume, 0), stripped, disturbed
-        sums = [np.bincount(piece, v, count) for v in (*amounts, area * (counted < inside))]
-        depths = np.zeros((2, count))
-        np.maximum.at(depths[0], piece, 0 - rise)  # never a negative zero
-        np.maximum.at(depths[1], piece, rise)
+        sums, depths = np.zeros((5, len(grading.pieces))), np.zeros((2, len(grading.pieces)))
+        for edit, cells, share in _shares(grading):
+            rise, area = change.take(cells), areas.take(cells)
+            area, is_inside = (area, True) if share is None else (area * share, False)
+            if not (is_counted := (area > 0) & (is_inside | (rise != 0))).all():
+                edit, cells, rise, area = (v[is_counted] for v in (edit, cells, rise, area))
+            piece = _nearest_pieces(grading, edit, cells, dem.scale)
+            starts = runs(piece)[0]
+            disturbed, volume, stripped = area * (rise != 0), rise * area, None
+            if totals.plan.earthworks.topsoil:
+                stripped = disturbed * totals.plan.earthworks.topsoil_on(
+                    ground.take(cells), source.take(cells)
+                )
+                volume += stripped
+            amounts = (
+                np.minimum(volume, 0),
+                np.maximum(volume, 0),
+                stripped,
+                disturbed,
+                area if is_inside else None,
+            )
+            for total, values in zip(sums, amounts, strict=True):
+                if values is not None:
+                    np.add.at(total, piece[starts], np.abs(np.add.reduceat(values, starts)))
+            np.maximum.at(depths[0], piece[starts], 0 - np.minimum.reduceat(rise, starts))
+            np.maximum.at(depths[1], piece[starts], np.maximum.reduceat(rise, starts))
+        sums[:3] *= dem.z_factor
         rows = grading.pieces.stacking.row
         with totals.lock:
             totals.sums[:, rows] += sums
             totals.depths[:, rows] = np.maximum(totals.depths[:, rows], depths)
 
 
-def _shares(grading: Grading) -> tuple[Ints, Ints, Floats, int]:
-    """Edits, cells and shares, and how many of the first are in footprints.
+def _shares(grading: Grading) -> Iterator[tuple[Ints, Ints, Floats | None]]:
+    """Edits, cells and shares: first for the footprints, and then for the transitions.
 
     A footprint's cell is its edit's, and others go by the weights.
     """
     footprints, window = grading.footprints, grading.footprints.window
-    owner = np.full(window.cells, -1, np.int32)
-    owner[grading.cells] = np.repeat(footprints.edit, footprints.lengths)
-    inside = np.flatnonzero(owner >= 0)
+    owner, edit = (
+        np.full(window.cells, -1, np.int32),
+        np.repeat(footprints.edit, footprints.lengths),
+    )
+    owner[grading.cells] = edit
+    is_own = slice(None) if len(grading.edits) == 1 else owner.take(grading.cells) == edit
+    yield edit[is_own], grading.cells[is_own], None
 
     keys, weight = grading.blends.keys, grading.blends.weight
     if (slopes := grading.slopes) is not None:
@@ -100,12 +113,8 @@ def _shares(grading: Grading) -> tuple[Ints, Ints, Floats, int]:
     total = blocks.fold(np.add, weight)[locate(blocks.keys, patches.block_of(keys))]
     cells = patches.gather(integers(window.cells), window, keys)
     outside = (weight > 0) & (owner[cells] < 0)
-    return (
-        np.concatenate([owner[inside], patches.edit_of(keys).repeat(outside.sum(axis=1))]),
-        np.concatenate([inside, cells[outside]]),
-        np.concatenate([np.ones(len(inside)), weight[outside] / total[outside]]),
-        len(inside),
-    )
+    edit = patches.edit_of(keys).repeat(outside.sum(axis=1))
+    yield edit, cells[outside], weight[outside] / total[outside]
 
 
 def _nearest_pieces(grading: Grading, edit: Ints, cells: Ints, scale: GroundScale) -> Ints:
@@ -113,6 +122,8 @@ def _nearest_pieces(grading: Grading, edit: Ints, cells: Ints, scale: GroundScal
     edit_of_piece = grading.edit_of_piece
     own = grading.pieces.footprints
     window = grading.footprints.window
+    if len(edit_of_piece) == len(grading.edits):
+        return edit
     piece = np.searchsorted(edit_of_piece, edit)
     is_joined = np.bincount(edit_of_piece) > 1
     if not len(shared := np.flatnonzero(is_joined[edit])):

@@ -27,6 +27,8 @@ from .stacking.contacts import Contacts, Relation
 from .stacking.passes import assign_passes
 from .transitions.neighbours import neighbours_of
 
+_PIECES_AT_ONCE = 10_000
+
 
 def revised(plan: Plan, edits: Edits, removed: Sequence[int], work: Work) -> tuple[Plan, Changes]:
     """The plan with these edits added or replaced, and those ids gone."""
@@ -76,22 +78,31 @@ class _Revision:
     """Builds the new plan's tables, which are its own until it is done."""
 
     def __init__(self, old: Plan, edits: Edits, removed: Sequence[int], work: Work) -> None:
-        self._work, site = work, Site(old.ground, work.quiet(), old.seed, old.surface)
+        self._work, site = work.part(0.3, 1), Site(old.ground, work.quiet(), old.seed, old.surface)
         placed = _placed_anew(old.pieces.placed, edits, removed, site)
         is_gone = np.isin(old.pieces.id, np.append(placed.edits.id, np.array(removed, np.int64)))
-        both = Solved.stacked([old.pieces, Solved.alone(placed)])
-        order = sequence(both.id, both.placed.edits.order)
+        work.report(0.1)
+        pieces = (
+            Solved.stacked([old.pieces, Solved.alone(placed)])
+            if len(old.pieces)
+            else Solved.alone(placed)
+        )
+        order, row_of = (
+            sequence(pieces.id, pieces.placed.edits.order),
+            np.full(len(pieces), -1, np.int64),
+        )
         order = order[~np.append(is_gone, np.zeros(len(placed), bool))[order]]
-        self._pieces = pieces = both[order]
+        self._pieces = pieces = pieces.taken(order)
         is_new = order >= len(old.pieces)
         self.previous = np.where(is_new, -1, order)
-        row_of = np.full(len(both), -1, np.int64)
         row_of[order] = pieces.stacking.row[:] = integers(len(order))
         pieces.stacking.edit[is_new], pieces.stacking.pass_index[is_new] = -1, -1
 
         kept = old.contacts.among(~is_gone)
         kept = Contacts(row_of[kept.earlier], row_of[kept.later], kept.relation)
-        found = Contacts.of(pieces.placed, np.flatnonzero(is_new), site)
+        found = Contacts.of(
+            pieces.placed, np.flatnonzero(is_new), replace(site, work=work.part(0.1, 0.3))
+        )
         contacts = Contacts.stacked([kept, found])
         self.plan = replace(old, pieces=pieces, contacts=contacts, kept=pieces.placed.kept)
 
@@ -131,6 +142,7 @@ class _Revision:
     def _stack(self) -> None:
         """Assigns passes and edits, and marks what that unsettles."""
         pieces, stacking = self._pieces, self._pieces.stacking
+        self.plan.blocks.clear()
         status = self._unplaceable()
         is_out = (status != 0) | self._has_failed
         passes, edit = assign_passes(self.plan.contacts.among(~is_out), pieces.profiles.is_inward)
@@ -163,10 +175,7 @@ class _Revision:
             is_in_pass, site = passes == current, self._site_of(current, ground)
             if len(rows := self._whole_edits(self._is_stale & is_in_pass)):
                 left = (self._is_stale.sum() - np.array([0, len(rows)], float)) / total
-                work = self._work.part(*(1 - left).clip(0, 1))
-                self._settle(rows, solve(pieces[rows], site, self._is_held[rows]))
-                work.check()
-                work.report(1)
+                self._solve_rows(rows, replace(site, work=self._work.part(*(1 - left).clip(0, 1))))
             if (self._needs_balance & is_in_pass).any():
                 rows = np.flatnonzero(is_in_pass)
                 changed, solved = rebalanced(pieces[rows], self._needs_balance[rows], site)
@@ -174,6 +183,20 @@ class _Revision:
                 self._needs_balance[rows] = False
             if len(rows := self._whole_edits(self._needs_neighbours & is_in_pass)):
                 self._find_neighbours(rows, is_in_pass)
+
+    def _solve_rows(self, rows: Ints, site: Site) -> None:
+        """In batches of whole edits, which bounds the memory and shows the progress."""
+        starts, counts = runs(self._pieces.stacking.edit[rows])
+        for first, count in zip(*runs((starts // _PIECES_AT_ONCE).repeat(counts)), strict=True):
+            some, work = (
+                rows[first : first + count],
+                site.work.part(first / len(rows), (first + count) / len(rows)),
+            )
+            self._settle(
+                some, solve(self._pieces[some], replace(site, work=work), self._is_held[some])
+            )
+            work.check()
+            work.report(1)
 
     def _site_of(self, pass_index: int, ground: PassGround) -> Site:
         plan, pieces = self.plan, self._pieces
@@ -261,12 +284,13 @@ class _Revision:
     def _settle(self, rows: Ints, solved: Solved) -> None:
         pieces = self._pieces
         solved.reach[solved.transitions.status & NOT_APPLIED != 0] = np.nan
-        before = pieces[rows]
+        self.plan.blocks.clear()
+        before = pieces[rows[~np.isnan(pieces.reach[rows, 0])]]
         pieces.formation[rows], pieces.transitions[rows] = solved.formation, solved.transitions
         self._is_stale[rows], self.previous[rows], self._was_tried[rows] = False, -1, True
         self._needs_neighbours[rows] = True
-        for each in (before, solved):
-            self._vacate(each[~np.isnan(each.reach[:, 0])])
+        self._vacate(before)
+        self._vacate(solved.where(~np.isnan(solved.reach[:, 0])))
 
     def _vacate(self, changed: Solved) -> None:
         """Marks what depends on some pieces, which are gone or not as they were."""

@@ -21,12 +21,12 @@ from ..arrays import (
     runs,
 )
 from ..grid import Window
+from .beneath import Beneath
 from .formation import Form, Formation
 from .geometry.boxes import enclosing
 from .geometry.footprints import Footprints
 from .geometry.pairs import RIVAL_RANGE
 from .placed import Placed, Profiles
-from .surface import Reader
 
 
 class Status(IntFlag):
@@ -158,7 +158,7 @@ class Solved(Table):
         named = [ids for ids in self.transitions.neighbours[rows] if ids is not None]
         return np.isin(self.id, np.concatenate(named)) if named else np.zeros(len(self), bool)
 
-    def over(self, window: Window, read: Reader, boxes: Boxes | None = None) -> Solved:
+    def over(self, window: Window, beneath: Beneath, boxes: Boxes | None = None) -> Solved:
         """With the surfaces that depend on the ground of the moment worked out for a window.
 
         That is within a box for each piece, by default its reach.
@@ -173,5 +173,5 @@ class Solved(Table):
             # Side slopes may be looked at from a neighbour's, well beyond their own reach.
             if is_named[pieces].any():
                 area = window
-            detail[pieces] = detail[pieces[0]].over(area, read)
+            detail[pieces] = detail[pieces[0]].over(area, beneath)
         return replace(self, formation=replace(self.formation, detail=detail))

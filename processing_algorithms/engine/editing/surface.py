@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Objects, groups, integers
+from ..arrays import Floats, Ints, Objects, floored, groups, integers, ranges
 from ..grid import Window
 from ..work import heed_cancel
+from .beneath import Beneath
 
-Reader = Callable[[Window], Floats]
 _POINTS_AT_ONCE = 1 << 18  # a surface may need dozens of numbers for each
 
 
@@ -32,7 +32,7 @@ class Surface:
             heights[members] = surfaces[index].at(x[members], y[members])
         return heights
 
-    def over(self, window: Window, read: Reader) -> Surface:
+    def over(self, window: Window, beneath: Beneath) -> Surface:
         """As it is within a window, if it depends on the ground of the moment."""
         return self
 
@@ -43,6 +43,26 @@ class Formula(Surface):
 
     def at(self, x: Floats, y: Floats) -> Floats:
         return self.heights(x, y)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(Surface):
+    """A height for each cell of a window, and beyond it that of the nearest."""
+
+    heights: Floats
+    window: Window
+
+    def at(self, x: Floats, y: Floats) -> Floats:
+        left, top, _, _ = window = self.window
+        col = floored(x - left).clip(0, window.width - 1)
+        return self.heights[floored(y - top).clip(0, window.height - 1), col]
+
+    def along(self, col: Ints, row: Ints, counts: Ints) -> Floats:
+        """For runs along rows, within the window."""
+        left, top, _, _ = self.window
+        return self.heights.take(
+            ranges((row - top) * self.window.width + col - left, counts), mode="clip"
+        )
 
 
 def sampled(surfaces: Objects, which: Ints, x: Floats, y: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from ...arrays import Floats, Ints
+from ...arrays import Floats, Ints, Objects
 
 _FEW_BOXES = 32
 
@@ -29,8 +29,13 @@ def meeting(some: Floats, others: Floats) -> tuple[Ints, Ints]:
     elif len(others) <= _FEW_BOXES:
         theirs, mine = meeting(others, some)
     else:
-        boxes = shapely.box(*others.T)
-        mine, theirs = shapely.STRtree(boxes).query(
-            boxes if some is others else shapely.box(*some.T)
-        )
+        boxes = _diagonals(others)
+        mine, theirs = shapely.STRtree(boxes).query(boxes if some is others else _diagonals(some))
     return mine, theirs
+
+
+def _diagonals(boxes: Floats) -> Objects:
+    """Which have the same bounds in half the memory."""
+    lines, is_box = np.full(len(boxes), None), ~np.isnan(boxes[:, 0])
+    lines[is_box] = shapely.linestrings(boxes[is_box].reshape(-1, 2, 2))
+    return lines

@@ -14,6 +14,7 @@ from ...grid import GroundScale, Window
 # far the footprint extends around the edge on the ground. That is 0 for an outline.
 X0, Y0, Z0, X1, Y1, Z1, RADIUS = range(7)
 NO_EDGES = np.empty((0, 7))
+_EDGES_AT_ONCE = 1 << 16
 
 
 def parts_of(shapes: Objects) -> tuple[Objects, Ints]:
@@ -46,7 +47,7 @@ class Paths(NamedTuple):
             paths, part = parts_of(paths)
             shape = shape[part]
         vertices, path = shapely.get_coordinates(paths, include_z=True, return_index=True)
-        return cls(vertices, path.astype(np.int64), shape[path])
+        return cls(vertices, path.astype(np.int64, copy=False), shape[path])
 
     def where(self, keep: Ints | Bools) -> Paths:
         return Paths(self.vertices[keep], self.path[keep], self.shape[keep])
@@ -54,14 +55,19 @@ class Paths(NamedTuple):
     def edges(self, radius: Floats) -> Objects:
         """An array of edges for each shape, given their radii. A point is an edge of no length."""
         starts, counts = runs(self.path)
-        step = np.ones(len(self.path), np.int64)
-        step[starts + counts - 1] = 0
-        begins_edge = step.astype(bool)
+        goes_on = np.ones(len(self.path), bool)
+        goes_on[starts + counts - 1] = False
+        begins_edge = goes_on.copy()
         begins_edge[starts[counts == 1]] = True
         first = np.flatnonzero(begins_edge)
-        ends = self.vertices[first], self.vertices[first + step[first]]
-        edges = np.column_stack([*ends, radius[self.shape[first]]])
-        return split(edges, np.bincount(self.shape[first], minlength=len(radius)))
+        # Column by column, which copies less at once.
+        edges, shape = np.empty((len(first), RADIUS + 1)), self.shape[first]
+        edges[:, RADIUS] = radius[shape]
+        for start in (X0, X1):
+            for axis in range(3):
+                edges[:, start + axis] = self.vertices[first, axis]
+            first += goes_on[first]
+        return split(edges, np.bincount(shape, minlength=len(radius)))
 
 
 def flattened(per_edit: Objects) -> tuple[Floats, Ints]:
@@ -75,13 +81,20 @@ def edges_near(
 ) -> tuple[Floats, Ints]:
     """The edges within each edit's margin (in cells) of a window, as columns, and their edits."""
     edges, edit = flattened(per_edit)
-    margin = margin[edit]
-    is_near = np.minimum(edges[Y0], edges[Y1]) - margin <= window.bottom
-    is_near &= np.maximum(edges[Y0], edges[Y1]) + margin >= window.top
-    if not whole_rows:
-        is_near &= np.minimum(edges[X0], edges[X1]) - margin <= window.right
-        is_near &= np.maximum(edges[X0], edges[X1]) + margin >= window.left
-    return edges.compress(is_near, axis=1), edit[is_near]
+    near = []
+    for start in range(0, len(edit), _EDGES_AT_ONCE):
+        some, reach = (
+            edges[:, start : start + _EDGES_AT_ONCE],
+            margin[edit[start : start + _EDGES_AT_ONCE]],
+        )
+        is_near = np.minimum(some[Y0], some[Y1]) - reach <= window.bottom
+        is_near &= np.maximum(some[Y0], some[Y1]) + reach >= window.top
+        if not whole_rows:
+            is_near &= np.minimum(some[X0], some[X1]) - reach <= window.right
+            is_near &= np.maximum(some[X0], some[X1]) + reach >= window.left
+        near.append(start + np.flatnonzero(is_near))
+    rows = np.concatenate([integers(0), *near])
+    return np.ascontiguousarray(edges.T.take(rows, axis=0).T), edit[rows]
 
 
 class Frames(NamedTuple):

@@ -41,13 +41,14 @@ class Footprints(Table):
         parts, shape = parts_of(plan)
         is_area = shapely.get_dimensions(parts) == 2
         parts[is_area] = shapely.normalize(parts[is_area])
-        paths = Paths.of(parts)
+        paths, count = Paths.of(parts), len(parts)
+        del parts
         starts, counts = runs(shape[paths.shape])
         ends = paths.vertices[np.column_stack([starts, starts + counts - 1])]
         ends[dimension != 1] = np.nan
         paths.vertices[:, 2] = 0
         edges = paths.edges(np.where(is_area, 0, radius[shape]))
-        if len(parts) > len(shapes):
+        if count > len(shapes):
             counts = np.bincount(shape, lengths(edges), len(shapes)).astype(np.int64)
             edges = split(flattened(edges)[0].T, counts)
         radius[np.bincount(shape, ~is_area, len(shapes)) == 0] = 0

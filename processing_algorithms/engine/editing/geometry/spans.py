@@ -46,13 +46,23 @@ class Spans:
     def lengths(self) -> Ints:
         return self.ends - self.starts
 
+    def where(self, is_kept: Bools) -> Spans:
+        """Of some of the edits."""
+        own = is_kept[self.edit]
+        return Spans(self.window, self.starts[own], self.ends[own], self.edits)
+
+    def firsts(self) -> tuple[Ints, Ints]:
+        """The column and the row at which each run starts."""
+        row, col = np.divmod(self.starts % self.window.cells, self.window.width)
+        return col + self.window.left, row + self.window.top
+
     def cells(self) -> Ints:
         """Each footprint's cells in turn, as indices into the flattened window."""
         return ranges(self.starts % self.window.cells, self.lengths)
 
     def centres(self) -> tuple[Floats, Floats]:
-        row, col = np.divmod(self.cells(), self.window.width)
-        return col + (self.window.left + 0.5), row + (self.window.top + 0.5)
+        col, row = self.firsts()
+        return ranges(col, self.lengths) + 0.5, (row + 0.5).repeat(self.lengths)
 
     def counts(self) -> Ints:
         """How many cells each footprint has."""

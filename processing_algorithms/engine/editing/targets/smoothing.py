@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, floored, objects
+from ...arrays import Floats, integers, objects
 from ...grid import Window
 from ...work import heed_cancel
+from ..beneath import FAR_HALO, Beneath, weighted_blocks
 from ..formation import Form, Formation
+from ..geometry.patches import SIDE
 from ..placed import Placed, width_of
 from ..site import Site
-from ..surface import Formula, Reader, Surface
+from ..surface import Cells, Formula, Surface
 
 _UNIT = 2.0**22  # heights are summed as whole numbers, so a sum is the same in any window
 _FULL_WEIGHT = 2.0**32
-_CELLS_AT_ONCE = 1 << 19
+_CELLS_AT_ONCE = 1 << 17
+_BLOCKS_IN_A_RADIUS, _LARGEST_BLOCK = 8, 256
 
 
 def smooth(edits: Placed, site: Site) -> Formation:
@@ -25,9 +28,7 @@ def smooth(edits: Placed, site: Site) -> Formation:
     radius = width_of(edits.edits, metric)
     across = np.minimum(radius / metric.a, grid.width)
     down = np.minimum(radius / np.hypot(metric.b, metric.c), grid.height)
-    filters = objects(
-        _Smoothing(_Box.of(x), _Box.of(y), grid) for x, y in zip(across, down, strict=True)
-    )
+    filters = objects(_Smoothing.of(x, y, grid) for x, y in zip(across, down, strict=True))
     halo = np.array([each.halo for each in filters], np.int64)
     return replace(Formation.shaped(Form.SURFACE, filters), halo=halo)
 
@@ -39,9 +40,7 @@ class _Box(NamedTuple):
     part: float
 
     @classmethod
-    def of(cls, radius: float) -> _Box:
-        """Three of which have the variance of three continuous ones that reach this many cells."""
-        variance = (radius / 3) ** 2 / 3
+    def of(cls, variance: float) -> _Box:
         whole = int(np.sqrt(3 * variance + 0.25) - 0.5)
         short = variance - whole * (whole + 1) / 3
         return cls(whole, (whole + 0.5) * short / ((whole + 1) ** 2 - variance))
@@ -64,36 +63,56 @@ class _Box(NamedTuple):
 
 @dataclass(frozen=True)
 class _Smoothing(Surface):
-    """Three box filters each way, which is close to a Gaussian. Nodata has no weight."""
+    """Three box filters each way, which is close to a Gaussian. Nodata has no weight.
+
+    A wide one filters the means of blocks of cells, so that its cost does not grow with its radius.
+    """
 
     across: _Box
     down: _Box
+    block: int  # its side in cells
     grid: Window
+
+    @classmethod
+    def of(cls, across: float, down: float, grid: Window) -> _Smoothing:
+        """From its radii in cells, which are three standard deviations."""
+        block = 1 << int(
+            np.log2(np.clip(min(across, down) / _BLOCKS_IN_A_RADIUS, 1, _LARGEST_BLOCK))
+        )
+        # Taking the means smooths a little itself, and so does spreading them again.
+        spent = 0 if block == 1 else (1 - block**-2) / 12 + 1 / 4
+        x, y = (_Box.of(((radius / 3 / block) ** 2 - spent) / 3) for radius in (across, down))
+        return cls(x, y, block, grid)
 
     @property
     def halo(self) -> int:
-        return 3 * (max(self.across.whole, self.down.whole) + 1)
+        return (self._reach + (self.block > 1)) * self.block
 
-    def over(self, window: Window, read: Reader) -> Surface:
+    @property
+    def _reach(self) -> int:
+        """In blocks."""
+        return 3 * (max(self.across.whole, self.down.whole) + 1) + (self.block > 1)
+
+    def over(self, window: Window, beneath: Beneath) -> Surface:
         """The rise from the ground to its filtered self, at the centres of the window's cells."""
-        area = window.padded(self.halo).clipped(self.grid.padded(1))
-        if not (window.cells and area.cells):
+        window, block = window.clipped(self.grid.aligned(SIDE)), self.block
+        if not window.cells:
             return Formula(lambda x, y: np.zeros_like(x))
-        heights = read(area)
-        has_data = ~np.isnan(heights)
-        ground = np.multiply(np.where(has_data, heights, 0), _UNIT, dtype=float)
-        total = self._filtered(np.rint(ground, out=ground).copy())
-        if not has_data.all():
-            total /= np.maximum(self._filtered(has_data * _FULL_WEIGHT), 1) / _FULL_WEIGHT
-        rise = np.subtract(total, ground, out=total)
-        rise /= _UNIT
-        rise[~has_data] = 0
-
-        def rise_at(x: Floats, y: Floats) -> Floats:
-            col = floored(x - area.left).clip(0, area.width - 1)
-            return rise[floored(y - area.top).clip(0, area.height - 1), col]
-
-        return Formula(rise_at)
+        blocks = (
+            window.coarsened(block)
+            .padded(self._reach)
+            .clipped(self.grid.aligned(SIDE).coarsened(block).padded(2))
+        )
+        if self.halo < FAR_HALO:
+            total, weight = weighted_blocks(beneath.near(blocks.refined(block)), block)
+        else:
+            total, weight = beneath.far_blocks(blocks, block)
+        total = self._filtered(np.rint(total * _UNIT))
+        if weight.min() < 1:
+            total /= np.maximum(self._filtered(weight * _FULL_WEIGHT), 1) / _FULL_WEIGHT
+        heights = beneath.near(window)
+        rise = _spread((total / _UNIT).astype(heights.dtype), blocks, window, block) - heights
+        return Cells(np.nan_to_num(rise, copy=False) if np.isnan(rise.min()) else rise, window)
 
     def _filtered(self, values: Floats) -> Floats:
         """In place, and in strips to save memory."""
@@ -103,3 +122,23 @@ class _Smoothing(Surface):
                 strip = lines[:, start : start + step]
                 strip[:] = box.mean(box.mean(box.mean(np.asfortranarray(strip))))
         return values
+
+
+def _spread(means: Floats, blocks: Window, window: Window, side: int) -> Floats:
+    """From blocks to cells, by a quadratic B-spline."""
+    if side == 1:
+        return means[window.within(blocks)]
+    for axis, (first, start, end) in (
+        (1, (blocks.left, *window[::2])),
+        (0, (blocks.top, *window[1::2])),
+    ):
+        block, within = np.divmod(integers(start, end), side)
+        off = np.expand_dims((within + 0.5) / side - 0.5, 1 - axis).astype(means.dtype)
+        own = means.take(block - first, axis)
+        before, after = (means.take(block - first + step, axis) for step in (-1, 1))
+        for other, weight in ((before, (0.5 - off) ** 2 / 2), (after, (0.5 + off) ** 2 / 2)):
+            other -= own
+            other *= weight
+        own += np.add(before, after, out=before)
+        means = own
+    return means

@@ -28,6 +28,7 @@ from ...arrays import (
     split,
 )
 from ...grid import Window
+from ..beneath import Beneath
 from ..geometry import patches
 from ..geometry.boxes import enclosing
 from ..geometry.edges import Frames, edges_near
@@ -122,10 +123,12 @@ def _look(edits: Solved, keys: Ints, site: Site) -> _Seen:
     """Measures these ascending patches against the ground."""
     scale = site.ground.scale
 
+    beneath = Beneath(site.ground.read, site.ground.read)
+
     def measure(keys: Ints, window: Window, ground: Floats, kept: Bools | None) -> _Seen:
         starts, counts = runs(patches.edit_of(keys))
         boxes = enclosing(patches.boxes_of(keys), starts)
-        near = edits[patches.edit_of(keys[starts])].over(window, site.ground.read, boxes)
+        near = edits[patches.edit_of(keys[starts])].over(window, beneath, boxes)
         edit, profiles = owners(counts), near.profiles
         local = patches.with_edit(patches.block_of(keys), edit)
         distance, floor, ceiling, *_ = Limits.of(near, local, ground, window, scale)

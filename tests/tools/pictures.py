@@ -2,11 +2,14 @@
 
 import os
 import tempfile
+from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import shapely
 from support import ROOT
 from support.arrays import centres, edited
+from support.browser import Visitor, chromium
 from support.desktop import run_in_desktop
 from support.files import extent, read_dem, run
 from support.headless import start_qgis
@@ -69,6 +72,38 @@ def transitions():
     figure.savefig(IMAGES / "transitions.png", dpi=100)
 
 
+def scenes(folder):
+    """The site is the one that the screenshots leave in the folder."""
+    given = {"EXTENT": extent(10240, 10240), "PIXEL_SIZE": 10, "MAX_HEIGHT": 1400, "SEED": 4}
+    run("fractaldem", **given, EROSION=0.6, OUTPUT=f"{folder}/land.tif")
+    run("exportscene", INPUT=f"{folder}/land.tif", OUTPUT=f"{folder}/land.html")
+    site = {"INPUT": f"{folder}/Valley.tif", "BEFORE": str(ROOT / "resources/sample/valley.tif")}
+    run("exportscene", **site, OUTPUT=f"{folder}/site.html")
+
+    def visit(name, size, place, wheel):
+        page, (width, height) = Path(folder, f"{name}.html").as_uri(), size
+        visitor = Visitor(browser, page, {"viewport": {"width": width, "height": height}})
+        visitor.settle()
+        visitor.page.mouse.move(place[0] * width, place[1] * height)
+        visitor.page.mouse.wheel(0, -wheel)
+        visitor.settle()
+        return visitor
+
+    with chromium() as browser:
+        visitor = visit("site", (1100, 620), (0.55, 0.47), 500)
+        visitor.page.click("#cutFill")
+        visitor.read(600, 280)
+        visitor.page.screenshot(path=IMAGES / "scene.jpg", quality=88)
+        panels = []
+        for name, place, wheel in (("land", (0.5, 0.45), 500), ("site", (0.53, 0.47), 700)):
+            visitor = visit(name, (800, 520), place, wheel)
+            bare = "body * { visibility: hidden } body canvas { visibility: visible }"
+            panels.append(pyplot.imread(BytesIO(visitor.page.screenshot(style=bare)))[..., :3])
+    gap = np.ones((520, 8, 3))
+    picture = np.hstack([panels[0], gap, panels[1]])
+    pyplot.imsave(IMAGES / "overview.jpg", picture, pil_kwargs={"quality": 88})
+
+
 start_qgis()
 IMAGES.mkdir(parents=True, exist_ok=True)
 methods()
@@ -76,5 +111,6 @@ erosion()
 transitions()
 with tempfile.TemporaryDirectory() as folder:
     done = run_in_desktop(folder, "tools.screenshots", IMAGES, folder)
-print(done.stdout, flush=True)
+    print(done.stdout, flush=True)
+    scenes(folder)
 os._exit(done.returncode)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import qgis._3d  # noqa: F401
+from osgeo import gdal
 from qgis.core import QgsFillSymbol, QgsVector3D, QgsVectorLayer, QgsVectorLayerUtils
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPainter
@@ -69,6 +70,8 @@ def tutorial():
     iface.zoomFull()
     select("Access road")
     shoot("dock")
+    heights = user.workspace.ground.session.layers.heights.source()
+    gdal.Translate(str(scratch / "Valley.tif"), heights)
     user.trigger("duplicateDesign")
     user.draw((0.14, 0.76), (0.3, 0.78), (0.29, 0.87), (0.13, 0.85), button="platformButton")
     user.draw((0.4, 0.695), (0.36, 0.8), (0.28, 0.82), button="roadButton")

@@ -111,7 +111,9 @@ class _Revision:
         self._needs_balance, self._is_held = np.zeros((2, len(order)), bool)
         self._has_balances = bool(pieces.placed.whose_target(lambda target: target.balances).any())
         self._moved_slopes = [np.empty(0, np.int64)]  # their ids
-        self._has_failed = (pieces.transitions.status & NOT_APPLIED != 0) & ~self._is_beyond_help()
+        self._has_failed = (
+            pieces.transitions.status & NOT_APPLIED != 0
+        ) & self._failed_on_its_ground()
         self._was_tried, self._may_revive = is_new.copy(), np.zeros(len(order), bool)
         self._vacate(old.pieces[is_gone & ~np.isnan(old.pieces.reach[:, 0])])
         for each in (old.pieces.placed[is_gone], placed):
@@ -238,11 +240,11 @@ class _Revision:
         self._was_tried |= is_due
         return True
 
-    def _is_beyond_help(self) -> Bools:
-        """Which rows were left out for their place alone, which is judged anew each time."""
+    def _failed_on_its_ground(self) -> Bools:
+        """As against being left out for its place alone, which is judged anew each time."""
         pieces = self._pieces
         is_traced = pieces.profiles.has_slopes & (pieces.transitions.status == Status.OFF_THE_DEM)
-        return (pieces.transitions.status != Status.NO_GROUND) & ~is_traced
+        return (pieces.transitions.status == Status.NO_GROUND) | is_traced
 
     def _unplaceable(self) -> Ints:
         """The status of the edits of which no piece can reach a cell, whatever the ground."""

@@ -26,7 +26,8 @@ from . import patches
 from .edges import RADIUS, X0, X1, Y0, Y1, Frames, flattened
 from .pairs import CELL_STEPS, PAIRS_AT_ONCE, POINT_STEPS, Pairs
 from .patches import CELLS, SIDE
-from .search import Aim, Band, Search
+from .pruning import Aim, Band
+from .search import Search
 
 
 @dataclass(frozen=True)

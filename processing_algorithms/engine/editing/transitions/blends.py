@@ -14,7 +14,7 @@ from ..geometry import patches
 from ..geometry.edges import Frames, edges_near
 from ..geometry.nearest import Nearest
 from ..geometry.pairs import RIVAL_RANGE
-from ..geometry.search import Aim, Band
+from ..geometry.pruning import Aim, Band
 from ..geometry.spans import Spans
 from ..solved import Solved
 from .registry import TRANSITIONS, straight

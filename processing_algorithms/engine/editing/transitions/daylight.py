@@ -34,7 +34,7 @@ from ..geometry.boxes import enclosing
 from ..geometry.edges import Frames, edges_near
 from ..geometry.nearest import Nearest
 from ..geometry.patches import SIDE
-from ..geometry.search import Aim, Band
+from ..geometry.pruning import Aim, Band
 from ..geometry.spans import Spans
 from ..site import Site
 from ..solved import Solved, Status

@@ -16,7 +16,7 @@ from ...grid import GroundScale, Window
 from ..geometry import patches
 from ..geometry.edges import Z0, Frames
 from ..geometry.nearest import Nearest, edges_for
-from ..geometry.search import Aim
+from ..geometry.pruning import Aim
 from ..solved import Solved
 from .blends import edge_rise
 from .ditches import ditch_depths

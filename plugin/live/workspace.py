@@ -180,4 +180,5 @@ class Workspace(QObject):
         """
         with self.notices.reporting():
             save_own_layers()
+        with self.notices.reporting():
             bring_to_project(self.project)

@@ -19,6 +19,7 @@ if step == "draw":
     user.open_dem(write_dem(folder / "dem.tif", hills((200, 200))))
     user.draw_box()
     user.set(HEIGHT=7)
+    user.workspace.edit_set.layers[0].setName("#2 (old): areas")
     user.preview()
     pause(1.5)
     print("drawn")

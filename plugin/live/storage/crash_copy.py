@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,13 @@ def recovered_files() -> list[Path]:
     """The copies that crashes left, moved to where they stay."""
     files = []
     for folder in HeldFolder.abandoned(profile_folder("unsaved")):
-        if (folder.path / _COPY_NAME).exists():
-            profile_folder("files").mkdir(exist_ok=True)
-            files.append(unused_name(profile_folder("files"), tr("Recovered edits"), ".gpkg"))
-            os.replace(folder.path / _COPY_NAME, files[-1])
-        folder.remove()
+        with suppress(OSError):  # it is tried again at the next start
+            if (folder.path / _COPY_NAME).exists():
+                profile_folder("files").mkdir(exist_ok=True)
+                file = unused_name(profile_folder("files"), tr("Recovered edits"), ".gpkg")
+                os.replace(folder.path / _COPY_NAME, file)
+                files.append(file)
+            folder.remove()
     return files
 
 
@@ -65,7 +68,6 @@ class CrashCopy(QObject):
         elif not any(layer.isModified() for layer in layers):
             self.discard()
         else:
-            self._folder = self._folder or held_folder(profile_folder("unsaved"))
             tables = [
                 (
                     QgsVectorLayerFeatureSource(layer),
@@ -76,8 +78,17 @@ class CrashCopy(QObject):
                 )
                 for layer in layers
             ]
-            self._writing = self._thread.submit(_write, self._folder.path, tables)
+            self._writing = self._thread.submit(self._write, tables)
             self._writing.add_done_callback(self._report)
+
+    def _write(self, tables: list[tuple[Any, ...]]) -> None:
+        self._folder = self._folder or held_folder(profile_folder("unsaved"))
+        draft = self._folder.path / "draft.gpkg"
+        draft.unlink(missing_ok=True)
+        for number, (source, name, fields, kind, crs) in enumerate(tables, 1):
+            # The number comes first, as a table's name may not start with punctuation.
+            write_table(draft, f"{number} {name}", fields, kind, crs, source.getFeatures())
+        os.replace(draft, self._folder.path / _COPY_NAME)
 
     def _report(self, writing: Future[Any]) -> None:
         if error := writing.exception():
@@ -86,11 +97,3 @@ class CrashCopy(QObject):
                     reason=error
                 )
             )
-
-
-def _write(folder: Path, tables: list[tuple[Any, ...]]) -> None:
-    draft = folder / "draft.gpkg"
-    draft.unlink(missing_ok=True)
-    for number, (source, name, fields, kind, crs) in enumerate(tables, 1):
-        write_table(draft, f"{name} {number}", fields, kind, crs, source.getFeatures())
-    os.replace(draft, folder / _COPY_NAME)

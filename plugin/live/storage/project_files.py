@@ -34,9 +34,9 @@ def folder_for_new_files(project: QgsProject) -> Path:
 
 def save_own_layers() -> None:
     """Any other layer is for its user to save."""
-    for layer in own_layers():
-        if layer.isModified() and not layer.commitChanges(False):
-            raise TerrainError(" ".join(layer.commitErrors()))
+    failed = [each for each in own_layers() if each.isModified() and not each.commitChanges(False)]
+    if failed:
+        raise TerrainError(" ".join(error for each in failed for error in each.commitErrors()))
 
 
 def bring_to_project(project: QgsProject) -> None:
@@ -54,7 +54,11 @@ def bring_to_project(project: QgsProject) -> None:
             break
         if old not in copies:
             copies[old] = unused_name(home, old.stem, old.suffix)
-            _copy_file(old, copies[old])
+            try:
+                _copy_file(old, copies[old])
+            except (OSError, sqlite3.Error) as error:
+                copies[old].unlink(missing_ok=True)
+                raise TerrainError(f"{copies[old]}: {error}") from None
         registry, provider = QgsProviderRegistry.instance(), layer.providerType()
         parts = {**registry.decodeUri(provider, layer.source()), "path": str(copies[old])}
         crs, was_editable = layer.crs(), layer.isEditable() and layer.rollBack()

@@ -52,6 +52,7 @@ class Algorithm(QgsProcessingAlgorithm):
         self._reopen_layers: Callable[[], object] = lambda: None
         self._to_load: dict[str, QgsProcessingContext.LayerDetails] = {}  # by path
         self._styles: dict[str, Finisher] = {}
+        self._files: list[str] = []
 
     def createInstance(self) -> Algorithm:
         return type(self)()
@@ -99,6 +100,7 @@ class Algorithm(QgsProcessingAlgorithm):
                     extensions=", ".join(f".{e}" for e in extensions),
                 )
             )
+        self._files += filter(None, [path])
         return path
 
     def checkParameterValues(
@@ -123,7 +125,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if advice := installation_advice():
                 raise TerrainError(advice)
             self._job = self.job(Arguments(self, parameters, context))
-            replaced = ReplacedLayers(self._styles, context.project())
+            replaced = ReplacedLayers([*self._styles, *self._files], context.project())
             self._reopen_layers = weakref.finalize(self, replaced.end)  # even if it is never run
         except TerrainError as error:
             # Raised from here, it would reach a script only as "There were errors".

@@ -92,14 +92,14 @@ class Drainage(Algorithm):
         snapshot, earlier = arguments.dem(), arguments.other_raster("BEFORE")
         ponding = self.destination(arguments, "PONDING", style_as_ponds)
         accumulation = self.destination(arguments, "ACCUMULATION", style_as_flow)
-        table, least_area = arguments.table("FLOW_PATHS"), arguments.value(_MIN_AREA)
+        table, least_area = arguments.table("FLOW_PATHS"), arguments.above_zero(_MIN_AREA)
 
         def run(
             work: Work, context: QgsProcessingContext, feedback: QgsProcessingFeedback
         ) -> Results:
             results = {"PONDING": ponding.path}
             with ExitStack() as cleanup:
-                dem = cleanup.enter_context(snapshot.opened(work, feedback.pushWarning))
+                dem = cleanup.enter_context(snapshot.measured(work, feedback.pushWarning))
                 before = cleanup.enter_context(opened_if_given(earlier, work, feedback.pushWarning))
                 staging = cleanup.enter_context(Staging(dem.files, (before or dem).files))
                 if table:

@@ -66,7 +66,7 @@ class ErodeDem(Algorithm):
         output = self.destination(arguments, "OUTPUT", style_as_relief)
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
-            with snapshot.opened(work, feedback.pushWarning) as dem:
+            with snapshot.measured(work, feedback.pushWarning) as dem:
                 erode_dem(dem, strength, seed, output, work)
             feedback.pushInfo(tr("Seed {seed}.").format(seed=seed))
             return {"OUTPUT": output.path, "SEED": seed}

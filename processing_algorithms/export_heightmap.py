@@ -72,7 +72,7 @@ class ExportHeightmap(Algorithm):
         path = self.file(arguments, "OUTPUT", EXTENSIONS)
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
-            with snapshot.opened(work, feedback.pushWarning) as dem:
+            with snapshot.measured(work, feedback.pushWarning) as dem:
                 made = export_heightmap(dem, side and int(side), path, work)
             if made.has_voids:
                 feedback.pushWarning(

@@ -78,7 +78,7 @@ class ExportMesh(Algorithm):
 
         def run(work: Work, _: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Results:
             with (
-                snapshot.opened(work, feedback.pushWarning) as dem,
+                snapshot.measured(work, feedback.pushWarning) as dem,
                 Staging(*(each.files for each in (dem, areas, lines) if each)) as staging,
             ):
                 made = export_mesh(

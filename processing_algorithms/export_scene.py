@@ -59,7 +59,7 @@ class ExportScene(Algorithm):
         )
 
     def job(self, arguments: Arguments) -> Job:
-        from .engine.jobs.edit import on_grid_of
+        from .engine.jobs.other_raster import on_grid_of
         from .engine.jobs.scene import Scene, check_scene_size, export_scene
         from .engine.rasters.staging import Staging
         from .layers.rasters import opened_if_given
@@ -79,7 +79,7 @@ class ExportScene(Algorithm):
             if texture:
                 texture.draw(work.quiet())
             with (
-                snapshot.opened(work, feedback.pushWarning) as dem,
+                snapshot.measured(work, feedback.pushWarning) as dem,
                 opened_if_given(earlier, work, feedback.pushWarning) as before,
                 Staging(dem.files, (before or dem).files) as staging,
             ):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgis.core import (
     QgsProcessingOutputNumber,
@@ -16,9 +16,6 @@ from .engine.setting import Setting
 from .engine.translation import tr
 from .engine.units import Z_UNIT
 from .parameters import Arguments, dem_parameters, parameter_for, per_feature, shapes_parameter
-
-if TYPE_CHECKING:
-    pass
 
 _BASE = Setting(
     "BASE",

@@ -68,7 +68,7 @@ class StageStorage(Algorithm):
     def job(self, arguments: Arguments) -> Job:
         from .engine.jobs.stages import stage_tables
         from .engine.rasters.staging import Staging
-        from .layers.geometries import check_places_match
+        from .layers.rasters import check_places_match
         from .layers.vector_output import Schema, fields_of, rows_of
 
         snapshot, ponds = arguments.dem(), arguments.required_shapes("AREAS")
@@ -87,7 +87,7 @@ class StageStorage(Algorithm):
                 check_places_match(ponds.crs, dem)
                 ids, polygons, _ = ponds.polygons(dem.grid, work.quiet())
                 row, *columns = stage_tables(dem.ground, polygons, interval, work)
-                if dry := sorted({*ids.tolist()} - {*ids[row].tolist()}):
+                if dry := sorted({*ids.tolist(), *ponds.left_out} - {*ids[row].tolist()}):
                     feedback.pushWarning(
                         tr("These features hold no hollow: {ids}.").format(ids=some_of(dry))
                     )

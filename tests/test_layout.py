@@ -17,7 +17,7 @@ LAYERS = [
     (f"{ENGINE}/voids/*.py", {"numpy", "scipy"}),
     (f"{ENGINE}/editing/**/*.py", {"numpy", "scipy", "shapely"}),
     (f"{ENGINE}/rasters/*.py", {"numpy", "osgeo"}),
-    (f"{ENGINE}/jobs/*.py", {"numpy", "scipy", "shapely", "osgeo"}),
+    (f"{ENGINE}/jobs/*.py", {"numpy", "scipy", "shapely"}),
     ("processing_algorithms/layers/*.py", {"numpy", "shapely", "qgis"}),
     ("processing_algorithms/*.py", {"qgis"}),
     ("plugin/live/**/*.py", {"numpy", "qgis"}),

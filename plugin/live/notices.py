@@ -19,9 +19,6 @@ class Notices:
     def __init__(self, bar: QgsMessageBar) -> None:
         self._bar = bar
 
-    def success(self, text: str) -> None:
-        self._push(text, Qgis.MessageLevel.Success)
-
     def written(self, text: str, path: Path) -> None:
         """With a link that opens a file or a folder."""
         link = f'<a href="{escape(path.as_uri())}">{escape(str(path), quote=False)}</a>'

@@ -16,12 +16,12 @@ from ...processing_algorithms.engine.rasters.staging import Staging
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.engine.work import Work
 from ...processing_algorithms.layers.scene_texture import SceneTexture
-from ...processing_algorithms.layers.styles import ROLE_PROPERTY
+from ...processing_algorithms.layers.styles import DEM_SHADING, ROLE_PROPERTY
 from ...processing_algorithms.parameters import Arguments
 from .export import Previewed
 from .layer_group import CHANGES, SHADING
 
-_DRAWN_BY_THE_PAGE = SHADING, "shading", CHANGES
+_DRAWN_BY_THE_PAGE = SHADING, DEM_SHADING, CHANGES
 
 
 class Share(Algorithm):

@@ -128,9 +128,19 @@ class Grid:
         _, a, b, _, c, d = self.transform
         return float(abs(a * d - b * c) ** 0.5)
 
+    @property
+    def is_mirrored(self) -> bool:
+        """As a south-up grid is: its rows in order would show the map's mirror image."""
+        _, a, b, _, c, d = self.transform
+        return a * d > b * c
+
     def to_map(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         east, a, b, north, c, d = self.transform
         return east + a * x + b * y, north + c * x + d * y
+
+    def points_to_map(self, xy: Floats) -> Floats:
+        """With a row for each point, as shapely gives them."""
+        return np.column_stack(self.to_map(*xy.T))
 
     def to_cells(self, map_x: Floats, map_y: Floats) -> tuple[Floats, Floats]:
         east, a, b, north, c, d = self.transform

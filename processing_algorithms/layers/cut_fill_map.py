@@ -38,8 +38,7 @@ def cut_fill_map(
     pixels = min(
         _WIDTH / (window.width * across), _HEIGHT / (window.height * down)
     )  # to a length unit
-    _, a, b, _, c, d = grid.transform
-    flip = -1 if a * d > b * c else 1  # a south-up grid would be a mirror image
+    flip = -1 if grid.is_mirrored else 1
     size = np.array([window.width * across, window.height * down]) * pixels
     scale = size / window.shape[::-1] * [1, flip]
     corner = np.array([window.left, window.top if flip > 0 else window.bottom])
@@ -63,6 +62,7 @@ def cut_fill_map(
         for id_, (x, y) in zip(labelled.id.tolist(), places, strict=True)
     )
     (width, height), bar = size, rounded(size[0] / pixels / 6)
+    _, a, b, *_ = grid.transform
     bearing = np.degrees(np.arctan2(flip * b * across, a * down))
     keys = "".join(
         f'<li><i style="background:{each.color.name()}{each.color.alpha():02x}"></i>'

@@ -29,7 +29,8 @@ from ..engine.translation import tr
 from ..engine.units import Unit
 from ..engine.work import Work
 from .fields import field_index, prepared
-from .geometries import Placement, check_places_match
+from .geometries import Placement
+from .rasters import check_places_match
 from .repairs import enclosed, faces_kept, repaired
 from .statuses import INVALID, NO_GEOMETRY, OFF_DEM, SWITCHED_OFF
 from .vertex_z import convert_z

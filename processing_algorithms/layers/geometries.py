@@ -26,11 +26,8 @@ from qgis.core import (
 
 from ..engine.arrays import Floats, Objects, objects
 from ..engine.editing.geometry.edges import Paths
-from ..engine.errors import TerrainError
 from ..engine.grid import Grid
 from ..engine.rasters.crs import is_in_degrees
-from ..engine.rasters.dem import Dem
-from ..engine.translation import tr
 
 _TOLERANCE = 2e-4  # in cells, by which straight edges may stray from a curve
 _MOST_PIECES = 2000  # that one edge is cut into
@@ -212,19 +209,3 @@ def _wrapped(shapes: Objects, west: float, east: float) -> Objects:
         copies = [shapely.affinity.translate(shapes[row], 360 * turn) for turn in turns]
         shapes[row] = copies[0] if len(copies) == 1 else shapely.geometrycollections(copies)
     return shapes
-
-
-def check_places_match(crs: QgsCoordinateReferenceSystem, dem: Dem) -> None:
-    """Without a CRS, degrees would be taken for lengths in the unit of the heights."""
-    west, south, east, north = dem.grid.extent()
-    cell = dem.grid.cell_size
-    fits_the_globe = west >= -180 - cell and east <= 360 + cell and max(-south, north) <= 90 + cell
-    is_in_degrees = cell < (0.1 if crs.isGeographic() else 0.005) or east - west >= 360
-    is_in_lengths = crs.isValid() and not crs.isGeographic()
-    if not dem.grid.crs and fits_the_globe and is_in_degrees and not is_in_lengths:
-        raise TerrainError(
-            tr(
-                "“{name}” has no CRS, and its cells of {cell:.3g} seem to be in degrees, so "
-                "widths and volumes would be wrong. Set its CRS, for instance to EPSG:4326."
-            ).format(name=dem.name, cell=cell)
-        )

@@ -143,6 +143,13 @@ class RasterSnapshot:
                 log(remark)
 
     @contextmanager
+    def measured(self, work: Work, log: Callable[[str], object]) -> Iterator[Dem]:
+        """Opened for a job that needs its true lengths, and has no layer of shapes to go by."""
+        with self.opened(work, log) as dem:
+            check_places_match(self.crs, dem)
+            yield dem
+
+    @contextmanager
     def _as_file(self, work: Work) -> Iterator[DemSource]:
         """A layer that GDAL cannot read is copied to a temporary file for as long as it is open."""
         if self._provider is None:
@@ -193,3 +200,19 @@ class RasterSnapshot:
                 output.write(window, heights_of(block).astype(layout.dtype))
             output.finish(work)
             staging.publish()
+
+
+def check_places_match(crs: QgsCoordinateReferenceSystem, dem: Dem) -> None:
+    """Without a CRS, degrees would be taken for lengths in the unit of the heights."""
+    west, south, east, north = dem.grid.extent()
+    cell = dem.grid.cell_size
+    fits_the_globe = west >= -180 - cell and east <= 360 + cell and max(-south, north) <= 90 + cell
+    is_in_degrees = cell < (0.1 if crs.isGeographic() else 0.005) or east - west >= 360
+    is_in_lengths = crs.isValid() and not crs.isGeographic()
+    if not dem.grid.crs and fits_the_globe and is_in_degrees and not is_in_lengths:
+        raise TerrainError(
+            tr(
+                "“{name}” has no CRS, and its cells of {cell:.3g} seem to be in degrees, so "
+                "widths and volumes would be wrong. Set its CRS, for instance to EPSG:4326."
+            ).format(name=dem.name, cell=cell)
+        )

@@ -58,6 +58,7 @@ class ShapeSource:
             layer.crs3D() if layer else features.sourceCrs(),
         )
         self._files, self.extent = files_of(layer), features.sourceExtent()
+        self.left_out: list[int] = []  # by the last reading
         self.constant: float | None = None
         self._evaluated: tuple[Setting, Callable[[QgsFeature], Any]] | None = None
 
@@ -121,6 +122,7 @@ class ShapeSource:
             raise self.fault(ids[astray[0]], tr("Its coordinates are not finite numbers."))
         values = np.array([*map(self._parsed, ids, raw)] or [self.constant] * len(ids), float)
         found = Shapes(np.array(ids, np.int64), placement.moved(shapes), values)
+        self.left_out = found.ids[shapely.is_missing(found.shapes)].tolist()
         return found.where(~shapely.is_missing(found.shapes))
 
     def polygons(self, grid: Grid, work: Work) -> Shapes:

@@ -29,6 +29,7 @@ from ..engine.translation import tr
 from .blocks import heights_of
 
 ROLE_PROPERTY = "terrain_smith/role"  # set on layers that only help to show another
+DEM_SHADING = "shading"  # the role of the hillshade over a styled DEM
 
 HEIGHT_COLOURS = (
     (0.0, "#78af77"),
@@ -202,7 +203,7 @@ def style_as_relief(layer: QgsRasterLayer) -> None:
     shading = open_unstyled(layer.source(), tr("{name} (shading)").format(name=layer.name()))
     shading.setCrs(layer.crs())
     shade(shading)
-    shading.setCustomProperty(ROLE_PROPERTY, "shading")
+    shading.setCustomProperty(ROLE_PROPERTY, DEM_SHADING)
     project.addMapLayer(shading, False)
     node.parent().insertLayer(node.parent().children().index(node), shading).setExpanded(False)
 

@@ -23,8 +23,7 @@ from ..engine.rasters.dem import Dem
 from ..engine.rasters.staging import Staging
 from ..engine.translation import some_of, tr
 from ..engine.work import Work
-from .geometries import check_places_match
-from .rasters import RasterSnapshot, opened_if_given
+from .rasters import RasterSnapshot, check_places_match, opened_if_given
 from .shapes import Shapes, ShapeSource
 from .vector_output import Schema, VectorOutput, fields_of, rows_of
 
@@ -74,6 +73,9 @@ class VolumeRun:
             feedback.pushWarning(
                 text.format(share=piles.no_data.max(), ids=some_of(partial.tolist()))
             )
+        if self.areas and self.areas.left_out:
+            text = tr("These areas have no geometry, or are far from the DEM: {ids}.")
+            feedback.pushWarning(text.format(ids=some_of(self.areas.left_out)))
         above, below = float(np.nansum(piles.above)), float(np.nansum(piles.below))
         text = tr("{above:,.1f} {unit} above the base ({base}), and {below:,.1f} below.")
         feedback.pushInfo(

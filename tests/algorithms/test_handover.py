@@ -1,5 +1,6 @@
 """`exportmesh`, and the daylight lines and the report of `editdem`."""
 
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 from osgeo import gdal
-from qgis.core import QgsVectorLayer
+from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from support.arrays import centres
 from support.files import EAST, NORTH, placed, read_dem, run, write_dem, write_edits
 from support.log import Log
@@ -98,6 +99,38 @@ def test_degrees_and_feet_become_true_lengths(ground):
         [99 * 5.58, 79 * 11.14, np.ptp(ground) * 0.3048], rel=1e-3
     )
     assert "EPSG:32633" in log.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "output"),
+    [
+        ("exportmesh", {"OUTPUT": "m.glb"}),
+        ("exportheightmap", {"OUTPUT": "m.png"}),
+        ("exportscene", {"OUTPUT": "m.html"}),
+        ("erodedem", {}),
+        ("drainage", {"PONDING": "m.tif"}),
+    ],
+)
+def test_degrees_without_a_crs_are_refused(ground, refused, algorithm, output):
+    dem = write_dem("d.tif", ground, (15, 1e-4, 0, 60, 0, -1e-4), None)
+    refused("seem to be in degrees", algorithm, INPUT=dem, **output)
+
+
+def test_a_loaded_heightmap_shows_the_file_that_replaces_it(dem):
+    path = os.path.abspath("map.png")
+    run("exportheightmap", INPUT=dem, OUTPUT=path)
+    layer = QgsProject.instance().addMapLayer(QgsRasterLayer(path))
+    run("exportheightmap", INPUT=dem, SIZE=33, OUTPUT=path)
+    assert layer.width() == 33
+
+
+def test_a_tileset_replaces_its_own_page_but_no_other(dem, refused):
+    Path("site.html").write_text("a report")
+    refused("would replace .*site.html", "exportscene", INPUT=dem, OUTPUT="site.json")
+    Path("site.html").unlink()
+    for _ in range(2):
+        run("exportscene", INPUT=dem, OUTPUT="site.json")
+    assert "site.json" in Path("site.html").read_text(encoding="utf-8")
 
 
 def test_what_cannot_be_meshed_is_named(dem, refused):

@@ -68,6 +68,14 @@ def test_two_surveys_differ_by_what_was_moved(is_coarser):
     assert rows_of("r.gpkg")[0]["base"] == "surface: old"
 
 
+@pytest.mark.parametrize("algorithm", ["measurevolumes", "stagestorage"])
+def test_an_area_that_is_left_out_is_named(algorithm):
+    log, areas = Log(), write_edits("areas.gpkg", [placed(TOE), None])
+    output = {"OUTPUT": "table.csv"} if algorithm == "stagestorage" else {}
+    run(algorithm, log, INPUT=dem_of(np.hypot(X - 50, Y - 50)), AREAS=areas, **output)
+    assert log.warnings[-1].endswith(": 2.")
+
+
 def test_the_share_without_data_is_reported(refused):
     log, dem = Log(), dem_of(np.where(X < 15, np.nan, SLOPE))
     areas = areas_of(

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-import numpy as np
 import shapely
 
 from ..arrays import Objects
@@ -40,7 +39,7 @@ def write_drawing(layers: Mapping[str, Layer], unit: Unit, path: Path, work: Wor
         for name, layer in layers.items():
             for line in layer.lines:
                 is_ring = bool(line.is_closed)
-                vertices = np.nan_to_num(shapely.get_coordinates(line, include_z=True))
+                vertices = shapely.get_coordinates(line, include_z=True)
                 file.write(
                     f"0\nPOLYLINE\n8\n{name}\n66\n1\n10\n0\n20\n0\n30\n0\n70\n{8 + is_ring}\n"
                 )

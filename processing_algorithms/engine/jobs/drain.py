@@ -21,7 +21,7 @@ from ..translation import tr
 from ..water.lattice import NOWHERE
 from ..water.runoff import FlowPaths, Runoff, added
 from ..work import Work
-from .edit import height_factor
+from .other_raster import height_factor
 
 
 class Drainage(NamedTuple):

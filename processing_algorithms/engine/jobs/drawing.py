@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from osgeo import gdal, gdal_array, ogr
 
-from ..arrays import Floats, Objects, objects
+from ..arrays import Floats, Objects, objects, runs
 from ..editing.geometry.edges import single_parts
 from ..editing.plan import Plan
 from ..errors import TerrainError
@@ -16,16 +15,16 @@ from ..formats.dxf import Layer, write_drawing
 from ..grid import Window
 from ..ground import Ground, gathered
 from ..limits import MAX_CONTOURS
-from ..rasters.calls import carrying_on, gdal_calls
-from ..rasters.layout import LOWEST_FLOAT, check_fits_in_memory
+from ..rasters.contours import traced_contours
+from ..rasters.layout import check_fits_in_memory
 from ..rasters.staging import Staging, file_calls
 from ..translation import tr
 from ..units import Units
 from ..work import Work
 from .overview import around_edits
+from .plane import Plane
 
 _BROWN, _ORANGE, _RED, _GREEN, _MAGENTA = 33, 30, 1, 3, 6
-_IN_MEMORY = "MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory"
 _STRAYING = 0.02  # in cells, by which a contour is straightened
 # Of an interval. A contour at the very level of a platform would wander all over it.
 _NUDGE = 1e-3
@@ -51,8 +50,17 @@ def export_drawing(
         "DAYLIGHT": Layer(_GREEN, daylight),
         "WALLS": Layer(_MAGENTA, walls),
     }
+    plane = Plane.of(result.grid, units)
+
+    def on_plane(xyz: Floats) -> Floats:
+        return plane.place(xyz[:, 0], xyz[:, 1], xyz[:, 2] * result.sign).T
+
+    for name, (colour, lines) in layers.items():
+        layers[name] = Layer(
+            colour, shapely.transform(_with_heights(lines), on_plane, include_z=True)
+        )
     with file_calls(Path(path)):
-        write_drawing(layers, units.length, place, work)
+        write_drawing(layers, plane.unit, place, work)
 
 
 def outlines_of(plan: Plan) -> Objects:
@@ -62,7 +70,7 @@ def outlines_of(plan: Plan) -> Objects:
         shapely.boundary(own.polygons(plan.ground.scale)), own.plan[own.dimension == 1]
     )
     lines = single_parts(shapely.clip_by_rect(shapely.force_2d(lines), *grid.window))
-    return shapely.transform(lines, lambda xy: np.column_stack(grid.to_map(*xy.T)))
+    return shapely.transform(lines, grid.points_to_map)
 
 
 def _draped(lines: Objects, ground: Ground) -> Objects:
@@ -72,6 +80,17 @@ def _draped(lines: Objects, ground: Ground) -> Objects:
 
     dense = shapely.force_3d(shapely.segmentize(lines, 4 * ground.grid.cell_size))
     return shapely.transform(dense, on_ground, include_z=True)
+
+
+def _with_heights(lines: Objects) -> Objects:
+    """Broken where they cross a void."""
+    xyz, line = shapely.get_coordinates(lines, include_z=True, return_index=True)
+    is_void = np.isnan(xyz[:, 2])
+    if not is_void.any():
+        return lines
+    starts, counts = runs((line + is_void.cumsum(dtype=np.int64))[~is_void])
+    parts = np.split(xyz[~is_void], starts[1:])
+    return objects(shapely.LineString(parts[row]) for row in np.flatnonzero(counts > 1))
 
 
 def contours_of(
@@ -85,26 +104,9 @@ def contours_of(
         raise TerrainError(
             tr("That interval gives over {count:,} levels of contours.").format(count=MAX_CONTOURS)
         )
-    heights[np.isnan(heights)] = LOWEST_FLOAT
-    options = [
-        f"LEVEL_INTERVAL={interval!r}",
-        f"LEVEL_BASE={_NUDGE * interval!r}",
-        f"NODATA={LOWEST_FLOAT!r}",
-        "ELEV_FIELD=0",
-    ]
-    with (
-        gdal_calls(tr("The contours cannot be drawn:")),
-        carrying_on(work.part(0.5, 1)) as callback,
-    ):
-        raster = gdal_array.OpenArray(heights)
-        raster.SetGeoTransform(ground.grid.cropped(window).transform)
-        vectors = gdal.GetDriverByName(_IN_MEMORY).Create("", 0, 0, 0, gdal.GDT_Unknown)
-        layer = vectors.CreateLayer("contours", geom_type=ogr.wkbLineString)
-        layer.CreateField(ogr.FieldDefn("level", ogr.OFTReal))
-        gdal.ContourGenerateEx(raster.GetRasterBand(1), layer, options=options, callback=callback)
-        found = [(bytes(each.GetGeometryRef().ExportToWkb()), each.GetField(0)) for each in layer]
-    lines = shapely.from_wkb(objects(wkb for wkb, _ in found))
-    levels = np.round(np.array([level for _, level in found]) / interval) * interval
+    grid = ground.grid.cropped(window)
+    wkb, levels = traced_contours(heights, grid, interval, _NUDGE * interval, work.part(0.5, 1))
+    lines, levels = shapely.from_wkb(wkb), np.round(levels / interval) * interval
     lines = shapely.simplify(lines, _STRAYING * ground.grid.cell_size, preserve_topology=False)
     is_drawn = shapely.length(lines) > 0
     return shapely.force_3d(lines[is_drawn], levels[is_drawn]), levels[is_drawn]

@@ -14,7 +14,6 @@ from ..editing.applying import Observer
 from ..editing.earthworks import Earthworks
 from ..editing.edits import Edits
 from ..editing.figures import Figures, figures_of
-from ..editing.other_surface import OtherSurface
 from ..editing.outcomes import Outcomes
 from ..editing.plan import Plan
 from ..editing.quantities import Quantities
@@ -24,7 +23,6 @@ from ..editing.volumes import Volumes, volumes_by_square
 from ..editing.walls import Walls
 from ..errors import TerrainError
 from ..grid import Window
-from ..rasters import crs
 from ..rasters.dem import Dem
 from ..rasters.formats import Destination
 from ..rasters.layout import Layout
@@ -33,6 +31,7 @@ from ..rasters.overlay import OverlayOutput
 from ..rasters.staging import Staging
 from ..translation import tr
 from ..work import Work
+from .other_raster import resampled
 
 Output = RasterOutput | OverlayOutput
 _PATCH_SIDE = 1024
@@ -57,37 +56,6 @@ class EditResult:
     outcomes: Outcomes
     figures: dict[int, Figures]  # by id, if they were asked for
     walls: Walls  # likewise
-
-
-def height_factor(surface: Dem, dem: Dem) -> float:
-    """From another raster's heights to the DEM's unit."""
-    theirs = surface.declared_unit or crs.height_unit(surface.grid.crs)
-    if theirs is None:  # on a grid like the DEM's, its heights are taken to be like the DEM's too
-        theirs = (dem if surface.units.length == dem.units.length else surface).units.height
-    return theirs.per(dem.units.height)
-
-
-def resampled(surface: Dem, dem: Dem) -> OtherSurface:
-    """A raster's heights in the DEM's unit, at the DEM's cell coordinates."""
-    return OtherSurface(
-        surface.ground,
-        crs.cell_mapping(dem.grid, surface.grid),
-        crs.cell_mapping(surface.grid, dem.grid),
-        height_factor(surface, dem),
-    )
-
-
-def on_grid_of(surface: Dem, dem: Dem) -> Callable[[Window], Floats]:
-    """Reads those heights at the DEM's cells."""
-    other = resampled(surface, dem)
-
-    def read(window: Window) -> Floats:
-        if surface.grid == dem.grid:
-            return surface.read(window) * other.factor
-        x, y = np.broadcast_arrays(*window.centres())
-        return other.at(x.ravel(), y.ravel()).reshape(window.shape)
-
-    return read
 
 
 def surface_fault() -> str:

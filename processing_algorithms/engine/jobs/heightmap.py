@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from osgeo import gdal, gdal_array
 from scipy import sparse
 
 from ..arrays import Floats, floored, integers
 from ..errors import TerrainError
 from ..grid import Grid, Window
 from ..limits import MAX_HEIGHTMAP_SIDE
-from ..rasters import crs
-from ..rasters.calls import carrying_on, gdal_calls
+from ..rasters.calls import gdal_calls
 from ..rasters.dem import Dem
+from ..rasters.png import write_png
 from ..rasters.staging import Staging, cannot_write
 from ..translation import tr
 from ..work import Work
@@ -83,7 +82,7 @@ def export_heightmap(dem: Dem, side: int | None, path: str, work: Work) -> Heigh
         grid = _grid_through(dem.grid, x, y)
         with gdal_calls(cannot_write(Path(path))):
             if place.suffix.lower() == ".png":
-                _write_png(samples, grid, dem, (low, high), place, work.part(0.6, 1))
+                write_png(samples, grid, dem, (low, high), place, work.part(0.6, 1))
             else:
                 samples.tofile(place)
         work.check()
@@ -148,19 +147,3 @@ def _grid_through(grid: Grid, x: Floats, y: Floats) -> Grid:
     east, north = grid.to_map(x[0] + 0.5 - across / 2, y[0] + 0.5 - down / 2)
     transform = float(east), a * across, b * down, float(north), c * across, d * down
     return replace(grid, width=len(x), height=len(y), transform=transform)
-
-
-def _write_png(
-    samples: Any, grid: Grid, dem: Dem, limits: tuple[float, float], path: Path, work: Work
-) -> None:
-    """Its place and the scale of its heights go in a file beside it, which QGIS reads."""
-    picture = gdal_array.OpenArray(samples)
-    picture.SetGeoTransform(grid.transform)
-    picture.SetProjection(crs.horizontal(grid.crs) if dem.units.are_depths else grid.crs)
-    band = picture.GetRasterBand(1)
-    band.SetOffset(limits[0])
-    band.SetScale((limits[1] - limits[0]) / _STEPS or 1)
-    band.SetUnitType(dem.units.height.symbol)
-    with carrying_on(work) as callback:
-        png = gdal.GetDriverByName("PNG")
-        png.CreateCopy(str(path), picture, options=["ZLEVEL=2"], callback=callback).Close()

@@ -28,8 +28,9 @@ def around_edits(plan: Plan) -> Window:
 
 def area_around_edits(plan: Plan) -> Objects:
     """The same, as a polygon on the map."""
-    grid, box = plan.ground.grid, shapely.box(*around_edits(plan))
-    return objects([shapely.transform(box, lambda xy: np.column_stack(grid.to_map(*xy.T)))])
+    return objects(
+        [shapely.transform(shapely.box(*around_edits(plan)), plan.ground.grid.points_to_map)]
+    )
 
 
 def square_around_edits(plan: Plan, area: Window, side: int) -> Window:

@@ -27,7 +27,7 @@ from ..rasters.dem import Dem
 from ..rasters.layout import Layout
 from ..rasters.working import WorkingRaster
 from ..work import Work
-from .edit import resampled
+from .other_raster import resampled
 from .preview_water import PreviewWater, Water
 
 if TYPE_CHECKING:

@@ -70,6 +70,7 @@ def export_scene(
         with file_calls(Path(path)):
             terrain.write_page(place, viewer, settings, work)
     else:
+        _check_companions(Path(path))
         place = staging.place_for(path, _TILE_BYTES * len(terrain.keys()))
         with file_calls(Path(path)):
             terrain.write_tileset(place, work)
@@ -77,6 +78,15 @@ def export_scene(
                 place.with_suffix(".html"), viewer, settings | {"tileset": quote(place.name)}
             ):
                 pass
+
+
+def _check_companions(tileset: Path) -> None:
+    """The user named only the tileset, so its page and its folder may replace only their like."""
+    page, folder = tileset.with_suffix(".html"), tileset.with_suffix(".tiles")
+    if not (tileset.exists() and folder.exists()):
+        for path in filter(Path.exists, (page, folder)):
+            text = tr("The tileset would replace “{path}”. Move that, or choose another name.")
+            raise TerrainError(text.format(path=path))
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,7 @@ class _Terrain:
             gathered(scene.before, window, np.float32, work.part(0.5, 1)) if scene.before else None
         )
         east, a, b, north, c, d = grid.transform
-        if a * d > b * c:
+        if grid.is_mirrored:
             grid = replace(
                 grid, transform=(east + b * grid.height, a, -b, north + d * grid.height, c, -d)
             )

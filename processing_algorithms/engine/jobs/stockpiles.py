@@ -19,7 +19,7 @@ from ..mesh.outlines import data_outline
 from ..rasters.dem import Dem
 from ..rasters.source import only_nodata
 from ..work import Work
-from .edit import resampled
+from .other_raster import resampled
 
 _TARGETS = {"rim": "interpolate", "rim_min": "rim_min", "level": "level", "surface": "surface"}
 _RIM_INSET = 0.75  # in cells: past the outermost centres, which then are the rim
@@ -43,7 +43,7 @@ def whole_of(dem: Dem, base: str, work: Work) -> Objects:
         outline = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(parts)))
         if (outline := outline.buffer(-_RIM_INSET, join_style="mitre")).is_empty:
             raise only_nodata(dem.name)
-    return objects([shapely.transform(outline, lambda xy: np.column_stack(dem.grid.to_map(*xy.T)))])
+    return objects([shapely.transform(outline, dem.grid.points_to_map)])
 
 
 def measure_volumes(

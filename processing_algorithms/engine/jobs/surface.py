@@ -27,6 +27,7 @@ from ..rasters.staging import Staging, file_calls
 from ..translation import tr
 from ..units import Units
 from ..work import Work
+from .plane import Plane
 
 WRITERS = {
     "xml": write_landxml,
@@ -66,21 +67,13 @@ def export_mesh(
     )
 
     grid, (x, y, z) = ground.grid, faces.vertices
-    wkt = crs.planar(grid, true_to_scale=extension not in _FOR_MAPS)
-    is_moved = wkt != crs.planar(grid, true_to_scale=False) or (
-        bool(wkt) and crs.is_in_degrees(grid.crs)
-    )
-    unit = crs.length_unit(wkt) if wkt else units.length
-    east, north = work.quiet().apart(
-        lambda _: crs.reprojection(grid.crs, wkt)(*grid.to_map(x + 0.5, y + 0.5))
-    )
-    _, a, b, _, c, d = grid.transform
-    corners = faces.corners[:: 1 if a * d > b * c else -1]
-    on_map = Faces(np.array([east, north, z * units.height.per(unit)]), corners)
-    model = Model(on_map, Path(path).stem, unit, wkt, crs.epsg_code(wkt))
+    plane = Plane.of(grid, units, true_to_scale=extension not in _FOR_MAPS)
+    vertices = work.quiet().apart(lambda _: plane.place(*grid.to_map(x + 0.5, y + 0.5), z))
+    on_map = Faces(vertices, faces.corners[:: 1 if grid.is_mirrored else -1])
+    model = Model(on_map, Path(path).stem, plane.unit, plane.wkt, crs.epsg_code(plane.wkt))
     with file_calls(Path(path)):
         WRITERS[extension](model, place, work.part(0.7, 1))
-    return Meshed(len(faces), model.epsg if is_moved else "")
+    return Meshed(len(faces), model.epsg if plane.is_moved else "")
 
 
 def _at_centres(shapes: Objects, ground: Ground) -> Objects:

@@ -15,7 +15,7 @@ from ..editing.walls import Walls
 from ..grid import Window
 from ..rasters.dem import Dem
 from ..work import Work
-from .edit import resampled
+from .other_raster import resampled
 
 _TILE_SIDE = 1024
 

@@ -128,7 +128,8 @@ def _draped(
 ) -> tuple[Floats, Ints]:
     """The outline and the lines within it, cut where they meet and where the ground bends."""
     within = shapely.intersection(shapely.force_2d(breaklines), area)
-    lines = shapely.get_parts(shapely.union_all([area.boundary, *within], grid_size=unit))
+    with np.errstate(all="ignore"):  # older GEOS divides by zero on the way, to no harm
+        lines = shapely.get_parts(shapely.union_all([area.boundary, *within], grid_size=unit))
     xy, path = shapely.get_coordinates(lines, return_index=True)
     first = np.flatnonzero(path[1:] == path[:-1])
     start, step = xy[first], xy[first + 1] - xy[first]

@@ -94,10 +94,8 @@ class Runoff:
         lines = np.empty(np.count_nonzero(counts > 1), object)
         if len(lines):
             lines = shapely.linestrings(points, indices=owners(counts[counts > 1]))
-        lines = shapely.transform(
-            shapely.simplify(lines, _STAIRS, preserve_topology=False),
-            lambda xy: np.column_stack(self.ground.grid.to_map(*xy.T)),
-        )
+        lines = shapely.simplify(lines, _STAIRS, preserve_topology=False)
+        lines = shapely.transform(lines, self.ground.grid.points_to_map)
         return FlowPaths(lines, areas[cells[last[counts > 1]]])
 
 

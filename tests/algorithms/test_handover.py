@@ -124,6 +124,16 @@ def test_a_loaded_heightmap_shows_the_file_that_replaces_it(dem):
     assert layer.width() == 33
 
 
+@pytest.mark.parametrize("crs", [None, "EPSG:32633"])
+def test_a_dem_is_still_read_beside_a_large_surface_of_its_own_name(ground, crs):
+    dem = write_dem("graded.tif", ground, crs=crs)
+    with open("graded.xml", "wb") as surface:
+        surface.truncate(50_000_000)
+    for _ in range(2):
+        run("exportmesh", INPUT=dem, TOLERANCE=0.5, OUTPUT="graded.xml")
+    assert (b"32633" in Path("graded.xml").read_bytes()) == bool(crs)
+
+
 def test_a_tileset_replaces_its_own_page_but_no_other(dem, refused):
     Path("site.html").write_text("a report")
     refused("would replace .*site.html", "exportscene", INPUT=dem, OUTPUT="site.json")

@@ -39,6 +39,14 @@ def gdal_failures() -> Iterator[list[str]]:
 
 
 @contextmanager
+def despite_namesakes() -> Iterator[None]:
+    """GDAL takes any .xml of a raster's name, such as a LandXML, for metadata, and fails on it."""
+    with gdal.ExceptionMgr(useExceptions=False), gdal_failures():
+        yield
+    gdal.ErrorReset()
+
+
+@contextmanager
 def carrying_on(work: Work) -> Iterator[Callable[..., bool]]:
     """GDAL's progress callback. The failure that a cancel causes ends as a cancel."""
 

@@ -22,7 +22,7 @@ from ..translation import tr
 from ..units import Units
 from ..work import Work
 from . import crs
-from .calls import gdal_calls
+from .calls import despite_namesakes, gdal_calls
 from .source import DemSource, check_grid, checked_band, only_nodata, open_dataset, within_archive
 
 _TILE_CELLS = 1 << 21
@@ -40,7 +40,9 @@ class Dem:
         with self._dataset() as dataset:
             band = checked_band(dataset, source.band, self.name)
             transform = dataset.GetGeoTransform(can_return_null=True) or Grid.transform
-            wkt = dataset.GetProjection() if source.crs is None else source.crs
+            with despite_namesakes():
+                wkt = dataset.GetProjection() if source.crs is None else source.crs
+                self.declared_unit = source.z_unit or units.named(band.GetUnitType())
             self.has_point_cells = dataset.GetMetadataItem("AREA_OR_POINT") == "Point"
             self.is_tileable = dataset.GetMetadataItem("TILEABLE") == "True"
             declared_nodata = band.GetNoDataValue()
@@ -49,7 +51,6 @@ class Dem:
             self.has_overviews = band.GetOverviewCount() > 0
             self._block_width = band.GetBlockSize()[0]
             self._stored = np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType))
-            self.declared_unit = source.z_unit or units.named(band.GetUnitType())
             # A BAG, and what is converted from one, declares depths but holds heights.
             holds_heights = band.GetDescription() == "elevation"
             size = dataset.RasterXSize, dataset.RasterYSize
@@ -97,10 +98,10 @@ class Dem:
     def files(self) -> list[str]:
         """Every file that the heights come from, through any depth of virtual rasters."""
         with self._dataset() as dataset:
-            files = list(dataset.GetFileList() or [])
+            files = _files_of(dataset)
             for file in files:
                 if file.lower().endswith(".vrt") and file != self.source.uri:
-                    files += [more for more in gdal.Open(file).GetFileList() if more not in files]
+                    files += [more for more in _files_of(gdal.Open(file)) if more not in files]
         return files
 
     def tiles(self) -> list[Window]:
@@ -208,3 +209,8 @@ class Dem:
             if (heights.astype(np.float32) == heights).all():
                 return np.dtype(np.float32)
         return np.dtype(np.float64)
+
+
+def _files_of(dataset: Any) -> list[str]:
+    with despite_namesakes():
+        return list(dataset.GetFileList() or [])

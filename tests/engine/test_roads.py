@@ -74,6 +74,15 @@ def test_a_road_meets_the_level_of_the_platform_that_it_ends_on(end, is_road_fir
     assert np.abs(np.diff(grades)).max() < 0.05
 
 
+@pytest.mark.parametrize("transition", ["slope", "blend"])
+def test_a_crown_cuts_no_ruts_into_a_platform(transition):
+    shapes = [shapely.box(140, 30, 190, 90), shapely.LineString([(10, 60.5), (160, 60.5)])]
+    given = {**ROAD, "target": ["level", "profile"], "height": 108, "crossfall": [0, 3]}
+    result = edited(100 + 0.02 * X, shapes, **given | {"transition": transition})
+    np.testing.assert_allclose(result[31:90, 140:190], 108, atol=1e-3)
+    np.testing.assert_allclose(result[59, 20:120] - result[61, 20:120], 0.06, atol=1e-3)
+
+
 @pytest.mark.parametrize("stop", [60.5, 62, 57, 20], ids=["snapped", "short", "past", "crossing"])
 def test_joined_roads_meet_each_other(stop):
     ground = 100 + 4 * np.exp(-((X - 100) ** 2 + (Y - 60) ** 2) / 200)

@@ -56,6 +56,7 @@ class Transitions(Table):
     rim: Objects  # the edges that it starts from, if they are not the piece's own
     daylight: Objects  # where side slopes lie
     mouths: Objects  # where its ditch stays open
+    landings: Objects  # where a crowned road lies on platforms, and is flat
     neighbours: Objects  # the ids of the edits with side slopes whose edges it must meet
     reach: Floats  # a box around every cell that it bears on; NaN if none
     status: Ints
@@ -63,8 +64,8 @@ class Transitions(Table):
     @classmethod
     def none(cls, count: int) -> Transitions:
         reach, status = np.full((count, 4), np.nan), np.zeros(count, np.int64)
-        rim, daylight, mouths, neighbours = np.full((4, count), None)
-        return cls(rim, daylight, mouths, neighbours, reach, status)
+        rim, daylight, mouths, landings, neighbours = np.full((5, count), None)
+        return cls(rim, daylight, mouths, landings, neighbours, reach, status)
 
 
 @dataclass(frozen=True)

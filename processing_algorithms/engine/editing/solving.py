@@ -13,12 +13,12 @@ from .geometry.boxes import enclosing
 from .geometry.footprints import OUTWARD
 from .geometry.pairs import RIVAL_RANGE
 from .grades import steepest_grades
+from .line_ends import discs_at_ends
 from .placed import Placed
 from .site import Site
 from .solved import Solved, Status, Transitions
 from .targets.registry import TARGETS, Joins
 from .transitions.daylight import trace_slopes
-from .transitions.ditches import mouths_of
 from .transitions.rims import inward_rims, uneven_rims
 
 
@@ -69,6 +69,9 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
         found.status[rows] |= int(Status.OVER_GRADE) * (
             grades > pieces.placed.edits.max_grade[rows] * 1.001
         )
+        if len(rows := rows[profiles.crossfall[rows] != 0]):
+            edit = owners(runs(pieces.stacking.edit[rows])[1])
+            found.landings[rows] = discs_at_ends(pieces[rows], edit, site, landed_only=True)[edit]
 
     needs_rim = pieces.has_uneven_edge & (profiles.width > 0) & ~is_graded
     needs_rim |= pieces.has_uneven_rim & profiles.has_slopes
@@ -78,7 +81,7 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
             found.rim[rows] = rims(some, site.ground)[some.joined()[1]]
     if len(rows := np.flatnonzero(profiles.ditch_depth)):
         edit = owners(runs(pieces.stacking.edit[rows])[1])
-        found.mouths[rows] = mouths_of(pieces[rows], edit, site)[edit]
+        found.mouths[rows] = discs_at_ends(pieces[rows], edit, site)[edit]
     if len(rows := np.flatnonzero(profiles.has_slopes)):
         edits, edit = pieces[rows].joined()
         is_level = ~edits.has_uneven_rim

@@ -12,7 +12,8 @@ from qgis.core import QgsProcessingParameterRasterDestination
 from ...processing_algorithms.algorithm import OPTIONAL, Algorithm, Job, Results
 from ...processing_algorithms.engine.editing.daylight_lines import daylight_of
 from ...processing_algorithms.engine.editing.plan import Plan
-from ...processing_algorithms.engine.jobs.drawing import export_drawing, outlines_of
+from ...processing_algorithms.engine.editing.setting_out import SettingOut
+from ...processing_algorithms.engine.jobs.drawing import export_drawing
 from ...processing_algorithms.engine.jobs.edit import EditResult, edit_dem
 from ...processing_algorithms.engine.jobs.overview import area_around_edits
 from ...processing_algorithms.engine.jobs.surface import export_mesh
@@ -113,6 +114,7 @@ def _write_documents(
             plan, dem.units, *lines, handover.interval, path, staging, work.part(0.3, 0.6)
         )
     if handover.surface:
+        outlines = SettingOut(plan, work.quiet())
         export_mesh(
             plan.result(work),
             dem.units,
@@ -121,5 +123,6 @@ def _write_documents(
             staging,
             work.part(0.6, 1),
             areas=area_around_edits(plan),
-            breaklines=outlines_of(plan),
+            breaklines=outlines.on_map(),
+            on_lines=outlines.heights,
         )

@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 
 from ..arrays import Floats, Objects, objects, runs
-from ..editing.geometry.edges import single_parts
 from ..editing.plan import Plan
+from ..editing.setting_out import SettingOut
 from ..errors import TerrainError
 from ..formats.dxf import Layer, write_drawing
 from ..grid import Window
@@ -46,7 +46,7 @@ def export_drawing(
     layers = {
         "CONTOURS": Layer(_BROWN, contours[~is_index]),
         "INDEX_CONTOURS": Layer(_ORANGE, contours[is_index]),
-        "OUTLINES": Layer(_RED, _draped(outlines_of(plan), result)),
+        "OUTLINES": Layer(_RED, _outlines(SettingOut(plan, work.quiet()))),
         "DAYLIGHT": Layer(_GREEN, daylight),
         "WALLS": Layer(_MAGENTA, walls),
     }
@@ -63,23 +63,15 @@ def export_drawing(
         write_drawing(layers, plane.unit, place, work)
 
 
-def outlines_of(plan: Plan) -> Objects:
-    """On the map: the edges of the footprints, and the centre lines of lines."""
-    own, grid = plan.pieces.footprints[plan.pieces.is_applied], plan.ground.grid
-    lines = np.append(
-        shapely.boundary(own.polygons(plan.ground.scale)), own.plan[own.dimension == 1]
-    )
-    lines = single_parts(shapely.clip_by_rect(shapely.force_2d(lines), *grid.window))
-    return shapely.transform(lines, grid.points_to_map)
+def _outlines(design: SettingOut) -> Objects:
+    grid = design.ground.grid
 
-
-def _draped(lines: Objects, ground: Ground) -> Objects:
-    def on_ground(xyz: Floats) -> Floats:
-        xyz[:, 2] = ground.sample(*ground.grid.to_cells(xyz[:, 0], xyz[:, 1])) * ground.sign
+    def lifted(xyz: Floats) -> Floats:
+        xyz[:, 2] = design.heights(*grid.to_cells(xyz[:, 0], xyz[:, 1])) * design.ground.sign
         return xyz
 
-    dense = shapely.force_3d(shapely.segmentize(lines, 4 * ground.grid.cell_size))
-    return shapely.transform(dense, on_ground, include_z=True)
+    dense = shapely.force_3d(shapely.segmentize(design.on_map(), 4 * grid.cell_size))
+    return shapely.transform(dense, lifted, include_z=True)
 
 
 def _with_heights(lines: Objects) -> Objects:

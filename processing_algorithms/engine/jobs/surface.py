@@ -20,7 +20,7 @@ from ..grid import Window
 from ..ground import Ground
 from ..limits import MAX_MESH_SIDE
 from ..mesh.faces import Faces
-from ..mesh.fitting import fitted
+from ..mesh.fitting import Heights, fitted
 from ..mesh.outlines import between_centres
 from ..rasters import crs
 from ..rasters.staging import Staging, file_calls
@@ -55,6 +55,7 @@ def export_mesh(
     *,
     areas: Objects | None = None,
     breaklines: Objects | None = None,
+    on_lines: Heights | None = None,
 ) -> Meshed:
     """Into the staging. The shapes are in the DEM's CRS."""
     place, extension = staging.place_for(path), Path(path).suffix[1:].lower()
@@ -63,7 +64,7 @@ def export_mesh(
     wanted = None if areas is None else shapely.union_all(_at_centres(areas, ground))
     area = _area_within(wanted, ground, work.part(0, 0.05))
     faces = fitted(
-        ground, area, lines, max(tolerance * (1 - _ROUNDING), 1e-9), work.part(0.05, 0.7)
+        ground, area, lines, max(tolerance * (1 - _ROUNDING), 1e-9), work.part(0.05, 0.7), on_lines
     )
 
     grid, (x, y, z) = ground.grid, faces.vertices

@@ -7,6 +7,7 @@ with every cell that it covers, so the tolerance is guaranteed.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -24,14 +25,23 @@ from .faces import Faces, Runs, batches, signed_areas
 from .tin import Tin, resolution
 from .triangulating import real_triangles, triangulated
 
+Heights = Callable[[Floats, Floats], Floats]  # at cell coordinates
+
 _STRIDES = 9, 3, 1  # large triangles are compared with only some of their cells at first
 _TILE_SIDE, _MOST_TILES = 512, 64
 _SAFE = 0.999  # of the tolerance, on a seam, so that rounding cannot make a tile split it
 _CELL_BITS = np.int64(2**28 - 1)
 
 
-def fitted(ground: Ground, area: Any, breaklines: Objects, tolerance: float, work: Work) -> Faces:
-    """Over an area between the centres of cells that have data.
+def fitted(
+    ground: Ground,
+    area: Any,
+    breaklines: Objects,
+    tolerance: float,
+    work: Work,
+    on_lines: Heights | None = None,
+) -> Faces:
+    """Over an area between the centres of cells that have data. Lines lie on them, by default.
 
     Tiles are refined apart. Their seams are fitted first and then fixed, so they cannot crack.
     """
@@ -43,7 +53,9 @@ def fitted(ground: Ground, area: Any, breaklines: Objects, tolerance: float, wor
     seams = [shapely.linestrings([(t.left, t.bottom), t[:2], (t.right, t.top)]) for t in tiles]
     span, lines = max(window[2:]), objects([*seams, *breaklines])
     outline = work.apart(
-        lambda _: _draped(area, lines, ground, _SAFE * tolerance, resolution(span))
+        lambda _: _draped(
+            area, lines, on_lines or ground.sample, _SAFE * tolerance, resolution(span)
+        )
     )
     start = triangulated(*outline, span, work.part(0, 0.05))
     triangles = real_triangles(start)
@@ -124,7 +136,7 @@ def _check_size(triangles: int) -> None:
 
 
 def _draped(
-    area: Any, breaklines: Objects, ground: Ground, tolerance: float, unit: float
+    area: Any, breaklines: Objects, heights: Heights, tolerance: float, unit: float
 ) -> tuple[Floats, Ints]:
     """The outline and the lines within it, cut where they meet and where the ground bends."""
     within = shapely.intersection(shapely.force_2d(breaklines), area)
@@ -151,7 +163,7 @@ def _draped(
         + (np.diff(segment, prepend=0) > 0)
     )
     x, y = np.round(x / unit) * unit, np.round(y / unit) * unit
-    z = ground.sample(x + 0.5, y + 0.5)
+    z = heights(x + 0.5, y + 0.5)
     kept = _needed(along, z, segment, tolerance)
     goes_on = np.flatnonzero(np.diff(segment[kept]) == 0)
     return np.array([x, y, z])[:, kept], np.array([goes_on, goes_on + 1])

@@ -8,6 +8,7 @@ from qgis.core import QgsMapLayer
 
 from ...processing_algorithms import viewer
 from ...processing_algorithms.algorithm import Algorithm, Job, Results
+from ...processing_algorithms.engine.editing.earthworks import Earthworks
 from ...processing_algorithms.engine.editing.volumes import Volumes
 from ...processing_algorithms.engine.jobs.overview import square_around_edits
 from ...processing_algorithms.engine.jobs.scene import Scene, export_scene
@@ -19,9 +20,9 @@ from ...processing_algorithms.layers.scene_texture import SceneTexture
 from ...processing_algorithms.layers.styles import DEM_SHADING, ROLE_PROPERTY
 from ...processing_algorithms.parameters import Arguments
 from .export import Previewed
-from .layer_group import CHANGES, SHADING
+from .layer_group import CHANGES, CONTOURS, SHADING
 
-_DRAWN_BY_THE_PAGE = SHADING, DEM_SHADING, CHANGES
+_DRAWN_BY_THE_PAGE = SHADING, DEM_SHADING, CHANGES, CONTOURS
 
 
 class Share(Algorithm):
@@ -50,6 +51,7 @@ class Share(Algorithm):
         draped = [
             each for each in layers if each.customProperty(ROLE_PROPERTY) not in _DRAWN_BY_THE_PAGE
         ]
+        has_contours = any(each.customProperty(ROLE_PROPERTY) == CONTOURS for each in layers)
         texture = SceneTexture(draped, plan.ground.grid.cropped(window))
 
         def run(work: Work, *_: object) -> Results:
@@ -64,6 +66,8 @@ class Share(Algorithm):
                     plan.ground.read if is_edited else None,
                     texture.jpeg,
                     (volumes.cut, volumes.fill, volumes.net),
+                    _allowances(plan.earthworks),
+                    has_contours,
                 )
                 export_scene(scene, page, viewer.look(), path, staging, work)
                 work.check()
@@ -71,3 +75,11 @@ class Share(Algorithm):
             return {"FILES": [path]}
 
         return run
+
+
+def _allowances(earthworks: Earthworks) -> str:
+    notes = (
+        (earthworks.topsoil, tr("Topsoil is stripped first.")),
+        (earthworks.fill_factor != 1, tr("Net counts the fill × {factor:g}.")),
+    )
+    return " ".join(text for holds, text in notes if holds).format(factor=earthworks.fill_factor)

@@ -66,6 +66,7 @@ def design_page(
         totals[tr("Topsoil")] = topsoil, volume
     if len(result.walls):
         totals[tr("Walls")] = float(result.walls.length.sum()), length
+        totals[tr("Highest wall")] = float(result.walls.height.max()), units.height.symbol
 
     def row(id_: int) -> Sequence[str]:
         own = figures.get(id_, Figures())

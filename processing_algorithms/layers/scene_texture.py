@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsMapLayer,
     QgsMapRendererCustomPainterJob,
@@ -38,6 +39,8 @@ class SceneTexture:
         settings.setDestinationCrs(QgsCoordinateReferenceSystem.fromWkt(grid.crs).horizontalCrs())
         settings.setTransformContext(QgsProject.instance().transformContext())
         settings.setLayers([*layers])
+        settings.setFlag(Qgis.MapSettingsFlag.DrawSelection, False)
+        settings.setFlag(Qgis.MapSettingsFlag.DrawEditingInfo, False)
         settings.setBackgroundColor(QColor(_BACKGROUND))
         longest = max(self._extent.width(), self._extent.height())
         pixel = longest / _USUAL_SIDE

@@ -45,6 +45,8 @@ class Scene:
     before: Callable[[Window], Floats] | None = None
     texture: Texture | None = None
     volumes: tuple[float, float, float] | None = None  # cut, fill and net, if not the plain ones
+    allowances: str = ""  # what those allow for
+    has_contours: bool = False  # over its texture
 
 
 def check_scene_size(window: Window, path: str) -> None:
@@ -141,6 +143,7 @@ class _Terrain:
             "north": math.atan2(b * self.cell[0], a * self.cell[1]),
             "heights": self.limits,
             "interval": contour_interval(0, 2 * (self.limits[1] - self.limits[0]) or 1),
+            "hasContours": self.scene.has_contours,
             "zFactor": units.z_factor,
             "sign": units.sign,
             "metre": 1 / (units.length.metres or 1),
@@ -169,6 +172,7 @@ class _Terrain:
         volumes = self.scene.volumes or (cuts.sum(), fills.sum(), fills.sum() - cuts.sum())
         return {
             "volumes": volumes,
+            "allowances": self.scene.allowances,
             "unit": self.scene.units.volume_symbol,
             "deepest": np.nanmax(depths),
         }

@@ -38,6 +38,7 @@ void main() {
   grade = (slope.xy - slope.zw * (1.0 - after)) * ${float(scene.zFactor)};
   wall = float(lift.y < 0.0);
   float up = (height - lift.y) * ${float(scene.zFactor)} * exaggeration;
+  if (lift.y > 0.0) up = max(up, ${float(BASE)});
   place = vec3(position.x, mix(up, ${float(BASE)}, wall), position.z);
   spot = uv;
   gl_Position = projectionMatrix * viewMatrix * vec4(place, 1.0);
@@ -65,7 +66,7 @@ float contours() {
 
 vec3 groundColour(float worked) {
 #ifdef TEXTURED
-  return texture2D(map, spot).rgb;
+  return texture2D(map, spot).rgb * (1.0 - ${float(scene.hasContours ? 0.35 : 0)} * contours());
 #else
   float share = height / ${float(relief)};
   vec3 tint = ${colour(scene.colours[0][1])};

@@ -26,6 +26,7 @@ export function label(): void {
     if (tip) part.title = part.ariaLabel = words[tip];
   }
   for (const id of ["volumes", "cutFill", "comparison"]) element(id).hidden = !changes;
+  element("allowances").textContent = changes?.allowances ?? "";
   const swatches = { cut: scene.cutColour, fill: scene.fillColour, net: "transparent" };
   for (const [index, [word, swatch]] of changes ? Object.entries(swatches).entries() : []) {
     const [name, amount] = [document.createElement("dt"), document.createElement("dd")];

@@ -59,7 +59,9 @@ export class Patch {
 
   geometry(index: BufferAttribute | null): BufferGeometry {
     const { cols, rows, heights, changes } = this;
-    const geometry = new BufferGeometry().setIndex(index);
+    const geometry = new BufferGeometry().setIndex(
+      heights.some(Number.isNaN) ? this.walled() : index,
+    );
     const [position, slope, lift, uv] = Object.entries({
       position: 3,
       slope: 4,
@@ -80,13 +82,14 @@ export class Patch {
     ) => {
       const [back, on] = [+!Number.isNaN(heights[own - step]), +!Number.isNaN(heights[own + step])];
       const run = (places[at + on] - places[at - back]) * scene.cell[+(step > 1)];
-      return run && (values[own + on * step] - values[own - back * step]) / run;
+      return (run && (values[own + on * step] - values[own - back * step]) / run) || 0;
     };
     this.eachVertex((at, own, i, j) => {
-      const isWall =
+      const isAtBorder =
         at !== own &&
         cols[at % cols.length] === cols[i] &&
         rows[Math.floor(at / cols.length)] === rows[j];
+      const isWall = isAtBorder || Number.isNaN(heights[own]);
       position.setXYZ(at, cols[i] * scene.cell[0], heights[own] || 0, rows[j] * scene.cell[1]);
       slope.setXYZW(
         at,
@@ -99,6 +102,22 @@ export class Patch {
       uv.setXY(at, (cols[i] - left) / (right - left), (rows[j] - top) / (bottom - top));
     });
     return geometry;
+  }
+
+  /** The triangles with any height, since those that reach into a void are its walls. */
+  private walled(): number[] {
+    const [across, corners] = [this.cols.length, [] as number[]];
+    for (let at = 0; at < this.heights.length - across; at++) {
+      if (at % across === across - 1) continue;
+      for (const triangle of [
+        [at, at + across, at + 1],
+        [at + 1, at + across, at + across + 1],
+      ]) {
+        if (triangle.some((corner) => !Number.isNaN(this.heights[corner])))
+          corners.push(...triangle);
+      }
+    }
+    return corners;
   }
 
   private between(places: number[], place: number): [number, number] {

@@ -11,11 +11,12 @@ export interface Scene {
   north: number;
   heights: [number, number];
   interval: number;
+  hasContours: boolean;
   zFactor: number;
   sign: number;
   metre: number;
   heightUnit: string;
-  changes: { volumes: number[]; unit: string; deepest: number } | null;
+  changes: { volumes: number[]; allowances: string; unit: string; deepest: number } | null;
   colours: [number, string][];
   cutColour: string;
   fillColour: string;

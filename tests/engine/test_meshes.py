@@ -102,7 +102,8 @@ def test_a_plane_is_two_triangles_and_a_breakline_is_made_of_edges():
         hills((40, 50)), 0.5, [line := shapely.LineString([(3.3, 4.1), (44.2, 30.7)])]
     )
     sides = shapely.linestrings(faces.vertices.T[faces.corners.T[:, [0, 1, 2, 0]], :2])
-    assert shapely.union_all(shapely.buffer(sides, 1e-4)).covers(line)
+    along = shapely.line_interpolate_point(line, np.linspace(0, 1, 2000), normalized=True)
+    assert shapely.distance(along, shapely.multilinestrings(sides)).max() < 1e-4
 
 
 def test_threads_do_not_change_a_surface():

@@ -122,3 +122,53 @@ def test_a_switchback_s_curve_stays_within_three_radii_of_its_corner():
     line = shapely.LineString([(20, 100), (150, 100), (20, 115)])
     heights = edited(np.zeros((200, 200)), [line], height=1, footprint_width=4, curve_radius=10)
     assert np.flatnonzero((heights == 1).any(axis=0)).max() == pytest.approx(121, abs=2)
+
+
+@pytest.mark.parametrize("stop", [60.5, 62, 59.5, 5], ids=["snapped", "short", "past", "crossing"])
+@pytest.mark.parametrize("crossfall", [0, 3])
+def test_a_road_with_other_settings_leaves_an_earlier_one_as_it_was(stop, crossfall):
+    ground = 100 + 6 * np.exp(-((X - 100) ** 2) / 200) * np.exp(-((Y - 60) ** 2) / 900)
+    ground += 0.06 * np.abs(Y - 60.5)
+    lines = [
+        shapely.LineString(line)
+        for line in ([(10, 60.5), (190, 60.5)], [(100.5, 115), (100.5, stop)])
+    ]
+    given = {**ROAD, "crossfall": crossfall, "ditch_depth": 0.5}
+    alone = edited(ground, lines[:1], max_grade=1, **given)
+    plan = plan_of(ground, lines, max_grade=[1, 8], **given)
+    both = heights_of(plan)
+    assert ground[59, 100] - alone[59, 100] > 4
+    crown = 3 * crossfall / 100  # which the round end of a road that stops on it can cover
+    np.testing.assert_allclose(both[57:62], alone[57:62], atol=0.01 + crown)
+    assert np.abs(np.diff(both[5:60, 100])).max() <= 0.0801
+    assert not plan.pieces.transitions.status.any()
+
+
+@pytest.mark.parametrize("transition", ["slope", "blend"])
+@pytest.mark.parametrize("under", ["profile", "level"])
+def test_a_road_takes_the_tilt_of_what_it_lands_on(under, transition):
+    first = shapely.LineString([(10, 60.5), (190, 60.5)])
+    first = first if under == "profile" else shapely.box(60, 40, 140, 64)
+    given = {**ROAD, "transition": transition, "height": 108, "aspect": 270}
+    ground, side = 100 + 0.08 * X + 0.02 * (Y - 60), shapely.LineString([(85, 115), (100, 60.5)])
+    tilt = 8 * (under == "level")
+    alone = edited(ground, [first], **given | {"target": under, "grade": tilt})
+    given |= {"target": [under, "profile"], "grade": [tilt, 0], "max_grade": [10, 15]}
+    both = edited(ground, [first, side], **given)
+    np.testing.assert_allclose(both[57:62], alone[57:62], atol=0.01)
+    assert np.ptp(both[30, 90:95]) < 0.06
+
+
+def test_a_crossing_is_the_same_however_its_roads_are_split():
+    main, side = [(10, 50), (100, 60), (190, 50)], [(80, 115), (100, 60), (115, 5)]
+    given = {**ROAD, "crossfall": 2, "ditch_depth": 0.4}
+    ground = hills(SHAPE, 3).astype(float)
+    whole = edited(ground, [*map(shapely.LineString, (main, side))], max_grade=[6, 15], **given)
+    halves = [shapely.LineString(half) for way in (main, side) for half in (way[:2], way[:0:-1])]
+    split = edited(ground, halves, max_grade=[6, 6, 15, 15], **given)
+    np.testing.assert_allclose(split, whole, atol=1e-3)
+
+
+def test_a_road_that_is_off_the_dem_says_so():
+    plan = plan_of(hills(SHAPE), [shapely.LineString([(900, 60), (1200, 60)])], **ROAD)
+    assert plan.pieces.transitions.status[0] == Status.OFF_THE_DEM

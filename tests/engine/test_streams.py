@@ -76,3 +76,19 @@ def test_a_network_drains_to_an_outlet_beyond_the_dem():
     np.testing.assert_allclose(
         result[[29, 89], 41:], np.minimum.accumulate(ground[[29, 89], 41:], axis=1), atol=1e-3
     )
+
+
+@pytest.mark.parametrize("turn", range(4))
+def test_a_ring_falls_both_ways_to_its_lowest_point(turn):
+    x, y = centres((100, 100))
+    ground = 100 + 0.05 * x + 0.03 * y + 2 * (np.abs(x - 50) < 4)
+    corners = np.roll([(20.5, 20.5), (80.5, 20.5), (80.5, 80.5), (20.5, 80.5)], turn, axis=0)
+    ground = np.rot90(ground, turn).copy()
+    ring = shapely.LineString([*corners, corners[0]])
+    result = edited(ground, [ring], target="downhill", height=-1, footprint_width=2, width=0)
+    square = result[19:80, 20:81]
+    bed = np.concatenate([np.rot90(square, side)[0, :-1] for side in range(4)])
+    rises = np.diff(np.roll(bed, -bed.argmin()), append=bed.min())
+    assert np.abs(rises).max() < 0.6
+    assert np.abs(rises).sum() == pytest.approx(2 * np.ptp(bed), abs=1e-3)
+    assert np.ptp(bed) == pytest.approx(60 * 0.08, abs=0.1)

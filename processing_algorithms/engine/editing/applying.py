@@ -171,7 +171,7 @@ def _targets_inside(
         return np.repeat(column[footprints.edit], footprints.lengths)
 
     targets = per_cell(formation.level.astype(ground.dtype))
-    is_crowned = profiles.crossfall != 0
+    is_crowned = edits.has_fall
     if not (
         formation.is_uneven | follows | is_crowned | ~profiles.may_cut | ~profiles.may_fill
     ).any():

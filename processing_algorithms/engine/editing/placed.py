@@ -86,12 +86,16 @@ class Placed(Table):
         return (self.edits.grade != 0) & self.whose_target(lambda target: target.is_tiltable)
 
     @property
-    def is_platform(self) -> Bools:
-        """Whether it is a plane area, whose level a road can meet."""
+    def is_road(self) -> Bools:
+        return self.whose_target(lambda target: target.is_road)
+
+    @property
+    def is_paved(self) -> Bools:
+        """Whether it is a platform or a road, whose level a later road meets."""
         profiles = self.profiles
         is_whole = profiles.may_cut & profiles.may_fill & ~profiles.is_inward
         is_plane = self.whose_target(lambda target: target.has_level)
-        return is_plane & is_whole & (self.footprints.dimension == 2)
+        return is_whole & (self.is_road | is_plane & (self.footprints.dimension == 2))
 
     @property
     def keeps_ground(self) -> Bools:

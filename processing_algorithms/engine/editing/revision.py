@@ -203,9 +203,9 @@ class _Revision:
     def _site_of(self, pass_index: int, ground: PassGround) -> Site:
         plan, pieces = self.plan, self._pieces
 
-        def platforms() -> Solved | None:
+        def paved() -> Solved | None:
             is_below = (pieces.stacking.pass_index < pass_index) & ~np.isnan(pieces.reach[:, 0])
-            rows = np.flatnonzero(is_below & pieces.placed.is_platform)
+            rows = np.flatnonzero(is_below & pieces.placed.is_paved)
             return pieces[rows] if len(rows) else None
 
         return Site(
@@ -216,7 +216,7 @@ class _Revision:
             plan.earthworks,
             plan.kept,
             plan.ground,
-            platforms,
+            paved,
         )
 
     def _needs_stacking(self) -> bool:

@@ -54,6 +54,6 @@ class SettingOut:
     def _formed(self, piece: Ints, x: Floats, y: Floats) -> Floats:
         pieces, scale = self._pieces, self.ground.scale
         heights = pieces.formation.level[piece] + pieces.formation.relief(piece, x, y, scale)
-        if len(on := np.flatnonzero(pieces.profiles.crossfall[piece])):
+        if len(on := np.flatnonzero(pieces.has_fall[piece])):
             heights[on] -= fall_at(pieces, piece[on], x[on], y[on], scale)
         return heights

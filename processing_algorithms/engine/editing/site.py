@@ -42,7 +42,7 @@ class Site:
     earthworks: Earthworks = field(default_factory=Earthworks)
     kept: Kept = field(default_factory=Kept)
     source: Ground | None = None  # if passes below have changed it
-    platforms: Callable[[], Solved | None] = lambda: None  # of those passes
+    paved: Callable[[], Solved | None] = lambda: None  # the platforms and roads of those passes
 
     def visit(
         self, boxes: Boxes, inspect: Callable[[Ints, Window], Result]

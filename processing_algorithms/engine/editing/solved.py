@@ -56,7 +56,8 @@ class Transitions(Table):
     rim: Objects  # the edges that it starts from, if they are not the piece's own
     daylight: Objects  # where side slopes lie
     mouths: Objects  # where its ditch stays open
-    landings: Objects  # where a crowned road lies on platforms, and is flat
+    landings: Objects  # where a road lies on paved ground, and takes its tilt
+    is_warped: Bools  # whether any of those is tilted
     neighbours: Objects  # the ids of the edits with side slopes whose edges it must meet
     reach: Floats  # a box around every cell that it bears on; NaN if none
     status: Ints
@@ -65,7 +66,8 @@ class Transitions(Table):
     def none(cls, count: int) -> Transitions:
         reach, status = np.full((count, 4), np.nan), np.zeros(count, np.int64)
         rim, daylight, mouths, landings, neighbours = np.full((5, count), None)
-        return cls(rim, daylight, mouths, landings, neighbours, reach, status)
+        is_warped = np.zeros(count, bool)
+        return cls(rim, daylight, mouths, landings, is_warped, neighbours, reach, status)
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,11 @@ class Solved(Table):
     @property
     def has_uneven_edge(self) -> Bools:
         return self.formation.is_uneven & ~self.follows_ground
+
+    @property
+    def has_fall(self) -> Bools:
+        """Whether its footprint is anywhere not level across its lines."""
+        return (self.profiles.crossfall != 0) | self.transitions.is_warped
 
     @property
     def has_uneven_rim(self) -> Bools:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, groups, integers, owners, runs
+from .crown import TILT
 from .formation import Form
 from .geometry import patches
 from .geometry.boxes import enclosing
@@ -40,7 +41,8 @@ def solve(pieces: Solved, site: Site, is_held: Bools | None = None) -> Solved:
     has_ground = ~np.isnan(formation.level)
     if has_ground.all():
         return with_transitions(solved, site)
-    solved.transitions.status[~has_ground] = Status.NO_GROUND
+    is_off = pieces.profiles.has_slopes & (pieces.footprints.gap > 0)
+    solved.transitions.status[:] = np.where(is_off, Status.OFF_THE_DEM, Status.NO_GROUND)
     solved.transitions[has_ground] = with_transitions(solved[has_ground], site).transitions
     return solved
 
@@ -64,14 +66,16 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
     found.reach[:] = own.boxes(profiles.width + further)
 
     found.reach[pieces.placed.keeps_ground] = np.nan
-    if len(rows := np.flatnonzero(pieces.placed.whose_target(lambda target: target.is_road))):
+    if len(rows := np.flatnonzero(pieces.placed.is_road)):
         grades = steepest_grades(pieces.formation.detail[rows], site.ground)
         found.status[rows] |= int(Status.OVER_GRADE) * (
             grades > pieces.placed.edits.max_grade[rows] * 1.001
         )
-        if len(rows := rows[profiles.crossfall[rows] != 0]):
+        if site.paved() is not None:
             edit = owners(runs(pieces.stacking.edit[rows])[1])
-            found.landings[rows] = discs_at_ends(pieces[rows], edit, site, landed_only=True)[edit]
+            discs = discs_at_ends(pieces[rows], edit, site, landed_only=True)
+            found.landings[rows] = discs[edit]
+            found.is_warped[rows] = np.array([own[:, TILT].any() for own in discs], bool)[edit]
 
     needs_rim = pieces.has_uneven_edge & (profiles.width > 0) & ~is_graded
     needs_rim |= pieces.has_uneven_rim & profiles.has_slopes

@@ -123,6 +123,25 @@ class Network:
             np.minimum(knots[knot + 1], end[edge]),
         )
 
+    def split_at(self, chainage: Floats, *, is_parted: bool = False) -> Network:
+        """With nodes at these places. If `is_parted`, every chain that is there has a free end."""
+        knots = np.unique(chainage)
+        edge, start, end = self.cut_at(knots)
+        corners = (self.points(at, edge) for at in (start, end))
+        edges = np.column_stack([*corners, self.edges[edge, RADIUS]])
+        is_first = np.isin(start, np.append(knots, self.extents[:, 0]))
+        firsts, chain = np.flatnonzero(is_first), np.cumsum(is_first, dtype=np.int64) - 1
+        extents = np.column_stack([start[firsts], end[np.roll(is_first, -1)]])
+        old, fresh = self.chain[edge[firsts]], len(self.degree)
+        nodes = np.where(
+            extents == self.extents[old], self.nodes[old], fresh + np.searchsorted(knots, extents)
+        )
+        if is_parted:
+            is_there = np.isin(nodes, nodes[np.isin(extents, knots)])
+            nodes[is_there] = fresh + integers(int(is_there.sum()))
+        start, length = start + chain - self.chain[edge], end - start
+        return Network(edges, self.piece[edge], chain, start, length, nodes)
+
     def graded(self, knots: Floats, heights: Floats, count: int) -> Objects:
         """The edges of each of so many pieces, with heights that are linear between the knots."""
         edge, *ends = self.cut_at(knots)

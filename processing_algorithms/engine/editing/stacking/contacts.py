@@ -138,7 +138,7 @@ def _relations(some: Placed, others: Placed, site: Site) -> Ints:
         [Relation.JOINED, Relation.LEVEL_WITH, Relation.CROSSING, Relation.STACKED],
         relation[rows],
     )
-    arrives = some.whose_target(lambda target: target.is_road) & others.is_platform
+    arrives = some.is_road & others.is_paved & ~others.is_road
     arrives &= some.may_join & others.may_join
     relation[arrives & (relation == Relation.STACKED)] = Relation.ARRIVING
     return relation

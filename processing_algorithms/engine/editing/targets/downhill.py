@@ -23,6 +23,7 @@ def downhill(lines: Placed, site: Site, edit: Ints) -> Formation:
     network = network_of(lines.footprints.edges, edit, site.ground.scale, closes_loops=False)
     if not len(network.edges):
         return Formation.level_at(np.full(len(lines), np.nan))
+    network = _without_loops(network, site.ground)
     piece = network.piece[network.outer_edges[:, 0]]
     chain, stations, ground, deepest = _stations(network, site.ground)
     height = added_height(lines)[piece[chain]]
@@ -40,7 +41,7 @@ def downhill(lines: Placed, site: Site, edit: Ints) -> Formation:
     )
     bed = _lowest_so_far(allowed[downstream], starts[chain])
     at_nodes = _node_beds(source, mouth, bed[starts + counts - 1], distance)
-    bed = np.fmin(bed, np.where(source == mouth, np.nan, at_nodes[source])[chain])
+    bed = np.fmin(bed, at_nodes[source[chain]])
     # Upstream of all data, the bed is level with where that begins.
     bed = np.where(np.isnan(bed), np.fmax.reduceat(bed, starts)[chain], bed)
     bed = np.where(np.isnan(bed), _filled(at_nodes, source, mouth)[mouth[chain]], bed)
@@ -54,6 +55,18 @@ def downhill(lines: Placed, site: Site, edit: Ints) -> Formation:
     is_kept = np.ones(len(bed), bool)
     is_kept[1:-1] = (bed[2:] != bed[:-2]) | (chain[2:] != chain[:-2])
     return Formation.graded(network.graded(stations[is_kept], bed[is_kept], len(lines)))
+
+
+def _without_loops(network: Network, ground: Ground) -> Network:
+    """Water runs both ways around a chain that closes on itself, so it gets two more nodes."""
+    loops = np.flatnonzero(network.nodes[:, 0] == network.nodes[:, 1])
+    if not len(loops):
+        return network
+    chain, stations, heights, _ = _stations(network, ground)
+    lowest = stations[np.lexsort((heights.round(6), chain))[runs(chain)[0]]][loops]
+    first, length = network.extents[loops, 0], network.lengths[loops]
+    opposite = first + quantised((lowest - first + length / 2) % length)
+    return network.split_at(np.append(lowest, opposite))
 
 
 def _drops(

@@ -7,9 +7,8 @@ import numpy as np
 from ...arrays import Floats, Ints, components, split
 from ...work import heed_cancel
 from ..formation import Formation
-from ..geometry.junctions import network_of
 from ..geometry.network import Network, quantised
-from ..landings import Landings
+from ..landings import Landings, road_network
 from ..placed import Placed
 from ..site import Site
 from .long_section import between, nearest_within
@@ -23,7 +22,7 @@ _STRAIGHT = 1e-9
 def profile(lines: Placed, site: Site, edit: Ints) -> Formation:
     """First the heights of the nodes, and then the best long section of each chain between them."""
     ground = site.ground
-    network = network_of(lines.footprints.edges, edit, ground.scale, closes_loops=True)
+    network = road_network(lines.footprints.edges, edit, site)
     if not len(network.edges):
         return Formation.level_at(np.full(len(lines), np.nan))
     landings, metre = Landings.of(network, site), ground.z_factor / ground.metres_high

@@ -76,7 +76,7 @@ class Blends(Table):
         rise = edge_rise(edits, keys, patches.gather(ground, window, keys), scale)
         if buffers.relief.size:
             rise += buffers.relief
-        if len(crowned := np.flatnonzero(profiles.crossfall[edit])):
+        if len(crowned := np.flatnonzero(edits.has_fall[edit])):
             rise[crowned] -= fall_in_patches(edits, keys[crowned], buffers.distance[crowned], scale)
         limit_to_operation(rise, edits, edit)
         fraction = curved(buffers.distance, profiles.width[edit], profiles.kind[edit])

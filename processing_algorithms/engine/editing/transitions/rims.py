@@ -34,11 +34,10 @@ def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
     outlines[is_plane] = edits.footprints[is_plane].polygons(ground.scale)
     rest = ~is_plane[edit_of_piece]
     outlines[~is_plane] = outlines_of(pieces.footprints[rest], edit_of_piece[rest], ground.scale)
-    is_road = edits.placed.whose_target(lambda target: target.is_road)
     road_spacing = (
         _ROAD_SPACING * ground.z_factor / ground.metres_high / edits.placed.metric.long_side
     )
-    spacing = np.maximum(is_road * road_spacing, 1)[~is_plane]
+    spacing = np.maximum(edits.placed.is_road * road_spacing, 1)[~is_plane]
     outlines[~is_plane] = _densified(outlines[~is_plane], ground.grid.window, spacing)
 
     paths = Paths.of(outlines)
@@ -46,7 +45,7 @@ def uneven_rims(pieces: Solved, ground: Ground) -> Objects:
     # A target that follows the ground has its relief at each cell, not on its rim.
     formation = replace(edits.formation, form=edits.formation.form * edits.has_uneven_edge)
     heights = formation.relief(edit, x, y, ground.scale)
-    if len(on := np.flatnonzero((edits.profiles.crossfall * edits.profiles.has_slopes)[edit])):
+    if len(on := np.flatnonzero((edits.has_fall & edits.profiles.has_slopes)[edit])):
         heights[on] -= fall_at(edits, edit[on], x[on], y[on], ground.scale)
     # Where a surface has no height the ground is kept, so the transition starts from that.
     lacking = np.flatnonzero(np.isnan(heights))

@@ -15,6 +15,7 @@ from support.arrays import (
     plan_of,
 )
 from support.shapes import star
+from terrain_smith.processing_algorithms.engine.editing.targets import equations
 from terrain_smith.processing_algorithms.engine.work import Work
 
 X, Y = centres((120, 140))
@@ -298,3 +299,15 @@ def test_another_surface_blends_from_the_edge_of_its_data():
     survey, site = np.where(radius < 20, 3.0, np.nan), shapely.box(30, 20, 110, 100)
     result = edited(0 * X, [site], target="surface", surface=survey, width=10)
     np.testing.assert_allclose(result, 3 * (3 - radius / 10).clip(0, 1), atol=0.22)
+
+
+@pytest.mark.parametrize("steps", [400, 2], ids=["settling", "not settling"])
+@pytest.mark.parametrize("target", ["interpolate", "fractal_relief"])
+def test_a_membrane_too_large_to_factor_is_the_same(target, steps, monkeypatch):
+    ground = hills((200, 200)).astype(float)
+    ground[:, :30] = np.nan
+    given = ground, [shapely.Point(100, 100).buffer(85) - shapely.box(90, 90, 99, 190)]
+    factored = edited(*given, target=target, height=9)
+    monkeypatch.setattr(equations, "_MOST_FACTORED", 0)
+    monkeypatch.setattr(equations, "_MOST_STEPS", steps)
+    np.testing.assert_allclose(edited(*given, target=target, height=9), factored, rtol=0, atol=1e-7)

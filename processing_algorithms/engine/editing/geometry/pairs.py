@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, integers
+from ...arrays import Floats
 from .edges import Frames
 from .patches import SIDE
 
@@ -16,17 +16,18 @@ CELL_STEPS = np.arange(SIDE, dtype=np.float32)[:, None] - (SIDE - 1) / 2
 POINT_STEPS = np.zeros((1, 1), np.float32)
 _ALLOWANCE = 1.5  # on the steepest grade nearby, for edges on the inside of a curve
 _BALANCING_ROUNDS = 6
+_RULED_OUT = np.float32(1e25)  # times any detour, it is above all heights
 
 
 class Pairs:
     """Each of some places, patches or lone points, with as many candidate edges.
 
-    Values are (cell, candidate, place), which gives numpy long rows.
+    Values are (candidate, cell, place), which gives numpy long rows.
     """
 
     def __init__(self, frames: Frames, x: Floats, y: Floats, steps: Floats = CELL_STEPS) -> None:
-        self._frames, self._steps = frames, steps
-        self._u, self._v = frames.locate(x, y)
+        self._frames, self._steps = Frames(*(column[:, None] for column in frames)), steps
+        self._u, self._v = self._frames.locate(x, y)
 
     def distances(self) -> Floats:
         """From the footprint: to the nearest edge, less its radius."""
@@ -37,7 +38,7 @@ class Pairs:
 
     def nearest(self) -> Any:
         """Which candidate that is."""
-        return self._from_footprint(np.sqrt(self._squared_distances())).argmin(axis=1)
+        return self._from_footprint(np.sqrt(self._squared_distances())).argmin(axis=0)
 
     def cones(self) -> Floats:
         """The least distance plus height."""
@@ -70,25 +71,22 @@ class Pairs:
         distance += beyond * beyond
         np.sqrt(distance, out=distance)
         heights = self._heights(foot, middle, dtype)
-        if heights.shape[1] == 1:
-            return self._from_footprint(distance)[:, 0], heights[:, 0]
+        if len(heights) == 1:
+            return self._from_footprint(distance)[0], heights[0]
 
         detour = np.add(beyond, distance, out=beyond)
-        detour -= _least(detour)[:, None]
-        height = _least(np.where(detour == 0, heights, np.inf))
-        weight = distance * (-1 / (_least(distance) + np.float32(1e-20)))[:, None]
+        detour -= _least(detour)
+        height = _least(heights + detour * _RULED_OUT)
+        weight = distance * (-1 / (_least(distance) + np.float32(1e-20)))
         weight += RIVAL_RANGE
-        np.maximum(weight, 0, out=weight)
         grade = _single(_ALLOWANCE * np.abs(self._frames.z_per_u))
-        explained = np.maximum((weight * grade).max(axis=1)[:, None], grade)
+        explained = np.maximum((weight * grade).max(axis=0), grade)
         explained *= detour
-        heights -= height[:, None]
+        heights -= height
         distance = _least(self._from_footprint(distance))
-        is_drawn = ((np.abs(heights) > explained) & (weight > 0)).any(axis=1)
+        is_drawn = ((np.abs(heights) > explained) & (weight > 0)).any(axis=0)
         drawn = np.flatnonzero(is_drawn & (distance < reach))
-        count, places = heights.shape[1:]
-        rivals = drawn + drawn // places * (count - 1) * places + integers(count)[:, None] * places
-        draws = (values.take(rivals, mode="clip") for values in (heights, explained, weight))
+        draws = (v.reshape(len(v), -1).take(drawn, axis=1) for v in (heights, explained, weight))
         height.reshape(-1)[drawn] += _balanced(*draws)
         return distance, height
 
@@ -125,9 +123,9 @@ class Pairs:
         return self._over_cells(self._v, self._frames.v_per_x, self._frames.v_per_y)
 
     def _over_cells(self, at_centre: Floats, per_x: Floats, per_y: Floats) -> Floats:
-        rows = self._steps * _single(per_y).ravel() + _single(at_centre).ravel()
-        values = rows[:, None] + self._steps * _single(per_x).ravel()
-        return values.reshape(-1, *at_centre.shape)
+        rows = self._steps * _single(per_y) + _single(at_centre)
+        values = rows[:, :, None] + (self._steps * _single(per_x))[:, None]
+        return values.reshape(len(values), -1, values.shape[-1])
 
     def _heights(self, foot: Floats, origin: Floats, dtype: Any = np.float32) -> Floats:
         frames = self._frames
@@ -146,6 +144,7 @@ def lean(z_per_u: Floats) -> Floats:
 
 def _balanced(heights: Floats, explained: Floats, weight: Floats) -> Floats:
     """From (candidate, cell) arrays. A fixed number of rounds keeps it the same in any tiling."""
+    np.maximum(weight, 0, out=weight)
     up, down = (heights - explained) * weight, (heights + explained) * weight
     height = np.zeros(heights.shape[1], heights.dtype)
     for _ in range(_BALANCING_ROUNDS):
@@ -155,7 +154,7 @@ def _balanced(heights: Floats, explained: Floats, weight: Floats) -> Floats:
 
 
 def _least(values: Floats) -> Floats:
-    return values.min(axis=1) if values.shape[1] > 1 else values[:, 0]
+    return values.min(axis=0) if len(values) > 1 else values[0]
 
 
 def _single(values: Floats) -> Floats:

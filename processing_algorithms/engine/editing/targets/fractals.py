@@ -88,11 +88,14 @@ class _Mountain(Surface):
 
     @classmethod
     def shapes_at(cls, surfaces: Objects, which: Ints, x: Floats, y: Floats) -> Floats:
-        dome, ridges, hills = (
-            _parts_at(surfaces, name, which, x, y) for name in ("dome", "ridges", "hills")
+        shapes = np.fmax(_parts_at(surfaces, "dome", which, x, y), 0)
+        on = np.flatnonzero(shapes)
+        ridges, hills = (
+            _parts_at(surfaces, name, which[on], x[on], y[on]) for name in ("ridges", "hills")
         )
         crests = 1 - np.tanh(1.6 * np.abs(ridges))
-        return np.fmax(dome, 0) ** 1.6 * (0.55 + 0.45 * crests) * (1 + 0.4 * np.tanh(hills))
+        shapes[on] = shapes[on] ** 1.6 * (0.55 + 0.45 * crests) * (1 + 0.4 * np.tanh(hills))
+        return shapes
 
     @classmethod
     def each_at(cls, surfaces: Objects, which: Ints, x: Floats, y: Floats) -> Floats:

@@ -14,7 +14,6 @@ import numpy as np
 import shapely
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
 
 from ...arrays import (
     Bools,
@@ -33,6 +32,7 @@ from ...grid import Window
 from ..geometry.spans import Spans
 from ..placed import Placed
 from ..site import Site
+from .equations import solved_in_turn
 from .sheets import BLOCK, NEXT_ROW, Sheet, block_keys, block_places, with_sheet
 
 Ring = Callable[[Ints, Ints, Ints], Floats]  # heights by edit, column and row; NaN if unknown
@@ -114,27 +114,16 @@ class _Lattice:
 
     def solved(self, ring: Floats, load: float) -> Objects:
         """Given the heights of the ring. Parts that none bears on are NaN."""
-        own, other, weight = map(np.concatenate, zip(*self._ties, strict=True))
-        free, ring_keys = distinct(own), self.ring.keys()
+        free, ring_keys = (
+            distinct(np.concatenate([distinct(t[0]) for t in self._ties])),
+            self.ring.keys(),
+        )
         order = np.argsort(ring_keys)
         ring_keys, ring = ring_keys[order], ring[order]
-        own, to_free = np.searchsorted(free, own), locate(free, other)
-        is_free = to_free >= 0
-        known = np.append(ring, np.nan)[locate(ring_keys, other[~is_free])]
-        held, held_weight = own[~is_free][~np.isnan(known)], weight[~is_free][~np.isnan(known)]
-        own, to_free, weight, count = own[is_free], to_free[is_free], weight[is_free], len(free)
-
-        forces = np.bincount(held, held_weight * known[~np.isnan(known)], count).astype(float)
+        system, forces, is_adrift = self._equations(free, ring_keys, ring)
         for keys, area in self._areas if load else ():
             forces[np.searchsorted(free, keys)] += load * area
-        diagonal = np.bincount(own, weight, count) + np.bincount(held, held_weight, count)
-        links = sparse.csc_matrix((weight, (own, to_free)), (count, count))
-        _, part = connected_components(links, directed=False)
-        is_adrift = ~np.isin(part, part[held])
-        system = (sparse.diags(diagonal + is_adrift, format="csc", dtype=float) - links).tocsc()
-        heights = self._solved_in_turn(
-            system, forces, np.bincount(free >> 48, minlength=self._count)
-        )
+        heights = solved_in_turn(system, forces, np.bincount(free >> 48), self._work)
         heights[is_adrift] = np.nan
 
         keys = _nodes_of(self._blocks).keys()
@@ -148,23 +137,28 @@ class _Lattice:
         sheets[np.bincount(ring_keys >> 48, ~np.isnan(ring), self._count) == 0] = None
         return sheets
 
-    def _solved_in_turn(self, system: Any, forces: Floats, counts: Ints) -> Floats:
-        """Footprint by footprint, so that not a bit of one depends on the others."""
-        heights, start = np.empty(len(forces)), 0
-        for end in np.cumsum(counts[counts > 0]).tolist():
-            self._work.check()
-            first, last = system.indptr[start], system.indptr[end]
-            entries = (
-                system.data[first:last],
-                system.indices[first:last] - start,
-                system.indptr[start : end + 1] - first,
-            )
-            own = sparse.csc_matrix(entries, (end - start, end - start))
-            solver = splu(
-                own, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, panel_size=2, relax=2
-            )
-            heights[start:end], start = solver.solve(forces[start:end]), end
-        return heights
+    def _equations(self, free: Ints, ring_keys: Ints, ring: Floats) -> tuple[Any, Floats, Bools]:
+        """The matrix, the forces, and which nodes no height holds. It uses up the ties."""
+        (forces, diagonal), is_held = np.zeros((2, len(free))), np.zeros(len(free), bool)
+        ring, entries = np.append(ring, np.nan), []
+        while self._ties:
+            own, other, weight = self._ties.pop()
+            own, to_free = (locate(free, keys).astype(np.int32) for keys in (own, other))
+            is_free = to_free >= 0
+            entries.append((weight[is_free], own[is_free], to_free[is_free]))
+            known = ring[locate(ring_keys, other[~is_free])]
+            held = np.flatnonzero(~is_free)[~np.isnan(known)]
+            is_held[own[held]] = is_free[held] = True
+            np.add.at(forces, own[held], weight[held] * known[~np.isnan(known)])
+            diagonal += np.bincount(own[is_free], weight[is_free], len(free))
+        weight, *places = map(np.concatenate, zip(*entries, strict=True))
+        del entries
+        links = sparse.csc_matrix((weight, tuple(places)), (len(free), len(free)))
+        del weight, places
+        _, part = connected_components(links.T, directed=False)
+        is_adrift = ~np.isin(part, part[is_held])
+        system = sparse.diags(diagonal + is_adrift, format="csc", dtype=float) - links
+        return system.tocsc(), forces, is_adrift
 
     def _are_inside(self, nodes: _Nodes) -> Bools:
         left, top, right, bottom = self._spans.window

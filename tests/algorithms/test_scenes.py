@@ -138,6 +138,14 @@ def test_before_adds_a_slider_colours_and_volumes_and_names_stay_text(visit):
     check_heights(visitor, [MIDDLE])
 
 
+def test_a_page_opens_on_a_small_design(visit):
+    raised = LAND + 3 * (np.hypot(X - 480, Y - 90) < 25)
+    visitor = visit(page_of(raised, BEFORE=write_dem("before.tif", LAND)))
+    _, east, north = visitor.read(*MIDDLE)
+    assert np.hypot(east - EAST - 480, north - NORTH - 90) < 25
+    assert visitor.stride == 1
+
+
 def test_a_texture_lies_the_right_way_up_on_a_south_up_dem_with_a_hole(visit):
     holed = np.where(np.hypot(X - 300, Y - 260) < 70, np.nan, 100).astype(np.float32)
     dem = write_dem("up.tif", holed[::-1], (EAST, 1, 0, NORTH, 0, 1), NoDataValue=np.nan)

@@ -175,7 +175,18 @@ class _Terrain:
             "allowances": self.scene.allowances,
             "unit": self.scene.units.volume_symbol,
             "deepest": np.nanmax(depths),
+            "box": self._changed_box(before),
         }
+
+    def _changed_box(self, before: Floats) -> list[list[float]] | None:
+        """Its least and greatest column, height and row."""
+        is_changed = (self.heights > before) | (self.heights < before)
+        if not is_changed.any():
+            return None
+        cols, rows = (np.flatnonzero(is_changed.any(axis=axis)) for axis in (0, 1))
+        low = self.heights.min(where=is_changed, initial=np.inf)
+        high = self.heights.max(where=is_changed, initial=-np.inf)
+        return np.array([[cols[0], low, rows[0]], [cols[-1], high, rows[-1]]], float).tolist()
 
     def write_page(self, path: Path, viewer: str, settings: dict[str, Any], work: Work) -> None:
         globe, z_factor = Globe.nowhere(self.grid.window, *self.cell), self.scene.units.z_factor

@@ -74,7 +74,7 @@ function show(canvas: HTMLCanvasElement, context: WebGL2RenderingContext): void 
   });
   fit();
   connect(navigation, changed);
-  navigation.showAll();
+  navigation.showChanges();
   canvas.focus();
 }
 

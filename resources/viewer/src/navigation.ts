@@ -1,5 +1,5 @@
 // Orbiting and walking, by mouse, keys and touch.
-import { MathUtils, type PerspectiveCamera, Ray, Spherical, Vector3 } from "three";
+import { Box3, MathUtils, type PerspectiveCamera, Ray, Spherical, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import { depth, lifted, scene, size, width } from "./scene";
 import type { Terrain } from "./terrain";
@@ -7,6 +7,7 @@ import type { Terrain } from "./terrain";
 const cell = Math.max(...scene.cell);
 const EYE_HEIGHT = Math.max(1.7 * scene.metre, cell);
 const PACE = Math.max(8 * EYE_HEIGHT, size / 100); // in a second
+const SURROUNDINGS = 15; // in cells
 const STEPS: Record<string, [sideways: number, forward: number, turn: number]> = {
   KeyW: [0, 1, 0],
   KeyS: [0, -1, 0],
@@ -68,12 +69,17 @@ export class Navigation {
   }
 
   showAll(): void {
-    const middle = lifted((scene.heights[0] + scene.heights[1]) / 2);
-    const half =
-      Math.tan(MathUtils.degToRad(this.camera.fov / 2)) * Math.min(this.camera.aspect, 1.3);
-    const radius = Math.hypot(width, depth, 2 * middle) / 2;
-    this.orbit.target.set(width / 2, middle - 0.14 * size, depth / 2);
-    this.placeCamera(new Spherical((radius / half) * 1.02 + radius / 4, 0.98, 0.3 - scene.north));
+    this.frame(new Vector3(), new Vector3(width, lifted(scene.heights[1]), depth));
+  }
+
+  /** A design may be a small part of its DEM. */
+  showChanges(): void {
+    const corners = (scene.changes?.box ?? []).map(
+      ([col, height, row]) => new Vector3(col * scene.cell[0], lifted(height), row * scene.cell[1]),
+    );
+    const box = new Box3().setFromPoints(corners).expandByScalar(SURROUNDINGS * cell);
+    if (box.isEmpty() || box.min.distanceTo(box.max) > 0.7 * size) this.showAll();
+    else this.frame(box.min, box.max);
   }
 
   faceNorth(): void {
@@ -126,6 +132,15 @@ export class Navigation {
     camera.far = 30 * size;
     camera.updateProjectionMatrix();
     camera.updateMatrixWorld();
+  }
+
+  private frame(low: Vector3, high: Vector3): void {
+    const half =
+      Math.tan(MathUtils.degToRad(this.camera.fov / 2)) * Math.min(this.camera.aspect, 1.3);
+    const radius = low.distanceTo(high) / 2;
+    this.orbit.target.lerpVectors(low, high, 0.5);
+    this.orbit.target.y -= 0.14 * Math.max(high.x - low.x, high.z - low.z);
+    this.placeCamera(new Spherical((radius / half) * 1.02 + radius / 4, 0.98, 0.3 - scene.north));
   }
 
   private turn(across: number, down: number): void {

@@ -16,7 +16,13 @@ export interface Scene {
   sign: number;
   metre: number;
   heightUnit: string;
-  changes: { volumes: number[]; allowances: string; unit: string; deepest: number } | null;
+  changes: {
+    volumes: number[];
+    allowances: string;
+    unit: string;
+    deepest: number;
+    box: number[][] | null;
+  } | null;
   colours: [number, string][];
   cutColour: string;
   fillColour: string;

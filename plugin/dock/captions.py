@@ -32,6 +32,11 @@ class Captions(QObject):
     def problems(self) -> Mapping[int, str]:
         return self._ground.session.problems if self._ground.session else {}
 
+    def is_troubled(self, key: int) -> bool:
+        """Being switched off is no trouble."""
+        edits = self._edit_set.edits
+        return key in self.problems and key in edits and edits[key].is_on
+
     def level(self, key: int) -> str:
         session = self._ground.session
         if session is None or session.latest is None or key not in session.latest.levels:

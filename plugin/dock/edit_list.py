@@ -69,7 +69,7 @@ class _Model(QAbstractTableModel):
         return self._icons[thing_of(edit)] if role == _ROLES.DecorationRole else None
 
     def _level_data(self, key: int, role: int) -> str | QIcon | None:
-        if role == _ROLES.DecorationRole and key in self._captions.problems:
+        if role == _ROLES.DecorationRole and self._captions.is_troubled(key):
             return QgsApplication.getThemeIcon("/mIconWarning.svg")
         return self._captions.level(key) if role == _ROLES.DisplayRole else None
 

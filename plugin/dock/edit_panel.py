@@ -8,7 +8,7 @@ from html import escape
 
 from qgis.core import Qgis, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtGui import QKeySequence
+from qgis.PyQt.QtGui import QHideEvent, QKeySequence, QShowEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 from ...processing_algorithms.engine.translation import tr
@@ -71,7 +71,14 @@ class EditPanel(QWidget):
         self._captions.changed.connect(self._show_selected)
         ground.inspected.connect(self._show_selected)
         edit_set.selection_changed.connect(self._show_selected)
+        edit_set.selection_changed.connect(self._uncover_selected)
         self._show_selected()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_selected()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.inset.hide()
 
     def shut_down(self) -> None:
         for tool in (*self._things.tools.values(), self.form.picker):
@@ -95,6 +102,11 @@ class EditPanel(QWidget):
         with self._notices.reporting():
             paste(copies, self._edit_set, self._layer_to_draw)
 
+    def _uncover_selected(self) -> None:
+        if len(keys := self._edit_set.selected()) == 1:
+            edit = self._edit_set.edits[keys[0]]
+            self.inset.avoid(edit.layer, edit.feature.geometry().boundingBox())
+
     def _show_selected(self) -> None:
         keys, session = self._edit_set.selected(), self._ground.session
         for button in self._list_buttons:
@@ -109,7 +121,7 @@ class EditPanel(QWidget):
                 lines += figures_text(figures, pond, session.summary.units)
         self._figures.setText("\n".join(lines))
         self._figures.setToolTip(f"<p>{escape(self._figures.text())}</p>" * bool(lines))
-        if session is not None and section is not None:
+        if session is not None and section is not None and self.isVisible():
             self.inset.display(
                 section, self._captions.names.get(keys[0], ""), session.summary.units
             )

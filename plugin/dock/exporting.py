@@ -50,6 +50,7 @@ class Exporting(QObject):
             notices,
         )
         self._canvas = canvas
+        self._folder: Path | None = None  # that was last written to
         self._pending: Start | None = None
         self._dialog: ExportDialog | None = None
         tip = tr("Save the DEM, a report, a surface and a drawing")
@@ -106,7 +107,7 @@ class Exporting(QObject):
     def _suggestion(self) -> tuple[Path, str]:
         """A folder and a name."""
         name = f"{self._ground.required_dem().name()} {self._designs.current.name}"
-        return Path(QgsProject.instance().absolutePath() or Path.home()), name
+        return Path(self._folder or QgsProject.instance().absolutePath() or Path.home()), name
 
     def _ask_to_share(self) -> None:
         with self._notices.reporting():
@@ -138,7 +139,7 @@ class Exporting(QObject):
             )
 
     def _forget(self) -> None:
-        self._pending = None
+        self._pending = self._folder = None
 
     def _resume(self, *_: object) -> None:
         if self._pending and self._ground.session and self._ground.session.is_current:
@@ -147,6 +148,7 @@ class Exporting(QObject):
     def _announce(self, results: Mapping[str, Any]) -> None:
         first, *others = map(Path, results["FILES"])
         is_page = not others and first.suffix == ".html"
+        self._folder = first.parent
         self._notices.written(tr("Exported to {path}"), first if is_page else first.parent)
         if (session := self._ground.session) and session.latest:
             left_out = session.problems.keys() - session.latest.plan.applied_edits.id.tolist()

@@ -98,7 +98,7 @@ class GeneratePanel(QWidget):
 
         rows = Rows(self, margin=6)
         rows.add(self._thumbnail, stretch=1)
-        rows.add(row(self._method, self._style), METHOD.label)
+        rows.add(row(self._method, self._style), tr("Method, style"))
         rows.add(self._hurst, tr("Smoothness (H)"))
         rows.add(self._erosion, EROSION.label)
         rows.add(row(*self._heights), tr("Heights"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from qgis.core import QgsMapLayer, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QEvent, QObject, QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
@@ -29,6 +30,7 @@ class LongSectionInset(QWidget):
         super().__init__(canvas, objectName="longSection")
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.section: LongSection | None = None
+        self._canvas, self._is_on_top = canvas, False
         canvas.installEventFilter(self)
         self.hide()
 
@@ -45,16 +47,25 @@ class LongSectionInset(QWidget):
         self.setVisible(self.section is not None)
         self.update()
 
+    def avoid(self, layer: QgsMapLayer, box: QgsRectangle) -> None:
+        """Goes to the half of the map that has less of it."""
+        settings = self._canvas.mapSettings()
+        middle = settings.mapToPixel().transform(
+            settings.layerToMapCoordinates(layer, box.center())
+        )
+        self._is_on_top = middle.y() > self._canvas.height() / 2
+        self._place()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()
         return False
 
     def _place(self) -> None:
-        canvas, height = self.parentWidget(), _LINES_HIGH * self.fontMetrics().height()
+        canvas, height = self._canvas, _LINES_HIGH * self.fontMetrics().height()
         self.setGeometry(
             _MARGIN,
-            canvas.height() - height - _MARGIN,
+            _MARGIN if self._is_on_top else canvas.height() - height - _MARGIN,
             min(canvas.width() - 2 * _MARGIN, _WIDEST),
             height,
         )

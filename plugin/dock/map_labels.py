@@ -51,7 +51,9 @@ class MapLabels:
             [edits[key] for key in keys if key in edits and edits[key].layer in layers]
         )
         troubled = (
-            key for key in self._captions.problems if key in edits and edits[key].layer in layers
+            key
+            for key in filter(self._captions.is_troubled, self._captions.problems)
+            if edits[key].layer in layers
         )
         self._show_marks({key: edits[key] for key in islice(troubled, _MOST_MARKS)})
 
@@ -66,7 +68,7 @@ class MapLabels:
             text = f"{captions.names.get(edit.key, '')}\n{captions.level(edit.key)}".strip()
             if not abs(place.x()) + abs(place.y()) < 1e6:
                 continue
-            label = text, edit.key in captions.problems, round(place.x()), round(place.y())
+            label = text, captions.is_troubled(edit.key), round(place.x()), round(place.y())
             item = old.get(label) or self._new_label(*label)
             if not any(map((box := item.sceneBoundingRect()).intersects, taken)):
                 taken.append(box)

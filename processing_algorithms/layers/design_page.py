@@ -7,7 +7,7 @@ from datetime import datetime
 from html import escape
 
 from ..engine.editing.figures import Figures
-from ..engine.editing.settings import TARGET
+from ..engine.editing.targets.registry import TARGETS, Height
 from ..engine.jobs.edit import EditResult
 from ..engine.pages import page, table
 from ..engine.rasters.dem import Dem
@@ -56,8 +56,9 @@ def design_page(
     plan, units, figures = result.plan, dem.units, result.figures
     ids = [*dict.fromkeys([*plan.pieces.id.tolist(), *names])]
     numbers = {id_: str(number) for number, id_ in enumerate(ids, 1)}
+    edits = plan.pieces.placed.edits
     targets = dict(
-        zip(plan.pieces.id.tolist(), plan.pieces.placed.edits.target.tolist(), strict=True)
+        zip(edits.id.tolist(), map(_target_text, edits.target, edits.height), strict=True)
     )
     length, volume = units.length.symbol or tr("units"), units.volume_symbol
     cut, fill, topsoil, net = result.volumes
@@ -73,7 +74,7 @@ def design_page(
         return (
             numbers[id_] + " ⚠" * (id_ in warnings),
             names.get(id_, ""),
-            TARGET.options.get(targets.get(id_, ""), ""),
+            targets.get(id_, ""),
             _number(own.level, 2),
             *(_number(value, 1) for value in (own.cut, own.fill, own.net, own.area)),
         )
@@ -113,3 +114,9 @@ def design_page(
 
 def _number(value: float | None, decimals: int) -> str:
     return "" if value is None else f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+
+def _target_text(name: str, height: float) -> str:
+    target = TARGETS[name]
+    is_added = target.height not in (Height.IGNORED, Height.LEVEL) and abs(height) > 0
+    return f"{target.label}, {height:+g}" if is_added else target.label

@@ -97,6 +97,9 @@ def test_the_map_shows_daylight_lines_walls_and_a_selected_lines_grades(user, de
     )
     assert user.dock.edit.inset.isVisible()
     assert section.chainage[-1] == pytest.approx(138, abs=1)
+    for tab in (0, 1):
+        user.dock.tabs.setCurrentIndex(tab)
+        assert user.dock.edit.inset.isVisible() == bool(tab)
     edit_set = user.workspace.edit_set
     edit_set.delete([*edit_set.edits])
     wait_for(lambda: not len(shapes_in(user, "Walls")) + len(shapes_in(user, "Daylight lines")))

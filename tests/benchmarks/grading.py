@@ -10,6 +10,7 @@ from support.files import EAST, NORTH, UTM, placed, read_dem, reference, run, wr
 from support.shapes import pad
 from terrain_smith.processing_algorithms.engine.editing.targets.registry import TARGETS
 
+from .peers import rewrite
 from .workloads import best_time, draped_road, lake, pads, terrain
 
 
@@ -116,11 +117,12 @@ def sources():
         "tiled, DEFLATE": "-co TILED=YES -co COMPRESS=DEFLATE -co PREDICTOR=3",
         "strips, LZW": "-co COMPRESS=LZW",
     }
-    print("| 1,000 pads on 4096² stored as | Offset | Mean | Mean with slopes |")
+    print("| 1,000 pads on 4096² stored as | Offset | Mean | Mean with slopes | Read and rewrite |")
     for name, options in kinds.items():
         gdal.Translate(f"{name}.tif", dem, options=options).Close()
         ways = {"TARGET": "offset"}, {"TARGET": "mean"}, {"TARGET": "mean", "TRANSITION": "slope"}
-        times = (timed(2, INPUT=f"{name}.tif", EDITS=edits, HEIGHT=2, **way) for way in ways)
+        times = [timed(2, INPUT=f"{name}.tif", EDITS=edits, HEIGHT=2, **way) for way in ways]
+        times.append(best_time(lambda name=name: rewrite(f"{name}.tif", "out.tif"), 3, "out.tif"))
         print(f"| {name} | " + " | ".join(f"{time:.2f} s" for time in times) + " |")
 
 

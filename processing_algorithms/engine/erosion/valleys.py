@@ -161,7 +161,7 @@ class _Carving:
         repose = float(np.clip(_REPOSE, *np.multiply(_REPOSE_LIMITS, self.mean_slope)))
         land = Landscape(
             lattice,
-            lattice.sea(np.float32),
+            lattice.ringed(np.float32),
             np.zeros(lattice.size, np.float32),
             level.is_sea,
             repose,

@@ -61,11 +61,14 @@ class Lattice:
         """The grid's own rows and columns, as a view."""
         return values.reshape(-1, self.width)[1:-1, 1:-1]
 
-    def sea(self, dtype: Any) -> Floats:
-        return np.full(self.size, SEA, dtype)
+    def ringed(self, dtype: Any) -> Floats:
+        """With sea around the grid. Filling it all would hold up a cancel."""
+        values = np.zeros((self.grid.height + 2, self.width), dtype)
+        values[[0, -1]] = values[:, [0, -1]] = SEA
+        return values.reshape(-1)
 
     def holding(self, heights: Floats) -> Floats:
-        values = self.sea(heights.dtype)
+        values = self.ringed(heights.dtype)
         self.inner(values)[:] = np.fmax(heights, heights.dtype.type(SEA))
         return values
 

@@ -39,7 +39,7 @@ class Runoff:
     def of(cls, ground: Ground, window: Window, tiles: list[Window], work: Work) -> Runoff:
         """The ground is read in these tiles."""
         lattice = Lattice(window, ground.scale)
-        heights = lattice.sea(ground.read(Window(0, 0, 1, 1)).dtype)
+        heights = lattice.ringed(ground.read(Window(0, 0, 1, 1)).dtype)
         own, sea = lattice.inner(heights), heights.dtype.type(SEA)
         work.part(0, 0.1).map(
             lambda t: np.fmax(ground.read(t), sea, out=own[t.within(window)]), tiles

@@ -30,7 +30,7 @@ def volumes_text(volumes: Volumes | Figures, units: Units) -> str:
 
 def figures_text(figures: Figures, pond: Pond | None, units: Units) -> list[str]:
     def height(value: float) -> str:
-        return f"{value:.2f} {units.height.symbol}".rstrip()
+        return f"{value:.2f}\N{NO-BREAK SPACE}{units.height.symbol}".rstrip()
 
     def length(value: float, power: str = "") -> str:
         return f"{amount_text(value)} {units.length.symbol or tr('units')}{power}"

@@ -30,6 +30,7 @@ from .controls import tool_button
 from .map_tools import LinePicker
 
 _DELAY = 200  # in milliseconds
+_HEIGHT = 160  # in pixels
 
 
 class Section(QObject):
@@ -81,8 +82,9 @@ class Section(QObject):
         self._dock.setObjectName("TerrainSmithSection")
         self._dock.setWidget(canvas)
         self._dock.closed.connect(self.close)
-        canvas.setMinimumHeight(180)
+        canvas.setMinimumHeight(_HEIGHT)
         iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self._dock)
+        iface.mainWindow().resizeDocks([self._dock], [_HEIGHT], Qt.Orientation.Vertical)
         self._soon.start()
 
     def close(self) -> None:

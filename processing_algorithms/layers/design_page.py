@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from html import escape
 
 from ..engine.editing.figures import Figures
@@ -57,9 +58,8 @@ def design_page(
     ids = [*dict.fromkeys([*plan.pieces.id.tolist(), *names])]
     numbers = {id_: str(number) for number, id_ in enumerate(ids, 1)}
     edits = plan.pieces.placed.edits
-    targets = dict(
-        zip(edits.id.tolist(), map(_target_text, edits.target, edits.height), strict=True)
-    )
+    texts = map(partial(_target_text, units.height.symbol), edits.target, edits.height)
+    targets = dict(zip(edits.id.tolist(), texts, strict=True))
     length, volume = units.length.symbol or tr("units"), units.volume_symbol
     cut, fill, topsoil, net = result.volumes
     totals = {tr("Cut"): (cut, volume), tr("Fill"): (fill, volume), tr("Net"): (net, volume)}
@@ -116,7 +116,7 @@ def _number(value: float | None, decimals: int) -> str:
     return "" if value is None else f"{round(value, decimals) + 0.0:,.{decimals}f}"
 
 
-def _target_text(name: str, height: float) -> str:
+def _target_text(unit: str, name: str, height: float) -> str:
     target = TARGETS[name]
     is_added = target.height not in (Height.IGNORED, Height.LEVEL) and abs(height) > 0
-    return f"{target.label}, {height:+g}" if is_added else target.label
+    return f"{target.label}, {height:+.2f} {unit}".strip() if is_added else target.label

@@ -48,10 +48,12 @@ EXPLANATIONS = {
         "near, or they follow sloping ground."
     ),
     OVER_GRADE: tr(
-        "Its ends cannot be joined at the grade that was asked. They need {value:.2f}%."
+        "Its ends and junctions cannot be joined at the grade that was asked. They need "
+        "{value:.2f}%."
     ),
     FALLS_SHORT: tr(
-        "Its transitions meet before they reach the target, {value:.2f} from the ground."
+        "Its sides meet short of the target, at {value:.2f} from the ground. Widen it, or make "
+        "them steeper."
     ),
     UNBALANCED: tr("No level was found at which cut and fill balance."),
     "no_ground": tr("Left out, as its target comes from the ground and there is only nodata."),

@@ -43,6 +43,8 @@ def refused(tmp_path):
 
     def check(message, algorithm="editdem", **parameters):
         (tmp_path / "out.tif").write_text("an earlier result")
+        if parameters.get("INPUT") == "vast.vrt":  # QGIS rewrites it later, from any folder
+            parameters["INPUT"] = str(tmp_path / "vast.vrt")
         before = snapshot(tmp_path)
         with pytest.raises(QgsProcessingException, match=message) as caught:
             run(algorithm, **{"OUTPUT": str(tmp_path / "out.tif"), **parameters})

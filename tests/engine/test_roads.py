@@ -6,8 +6,11 @@ import shapely
 from scipy import sparse
 from scipy.optimize import linprog
 from support.arrays import centres, edited, figures_of, heights_of, hills, plan_of
+from terrain_smith.processing_algorithms.engine.editing.long_sections import LongSection
 from terrain_smith.processing_algorithms.engine.editing.solved import Status
 from terrain_smith.processing_algorithms.engine.editing.targets.long_section import nearest_within
+from terrain_smith.processing_algorithms.engine.grid import Window
+from terrain_smith.processing_algorithms.engine.work import Work
 
 ROAD = {"target": "profile", "footprint_width": 6, "transition": "slope"}
 SHAPE = (120, 200)
@@ -157,6 +160,51 @@ def test_a_road_takes_the_tilt_of_what_it_lands_on(under, transition):
     both = edited(ground, [first, side], **given)
     np.testing.assert_allclose(both[57:62], alone[57:62], atol=0.01)
     assert np.ptp(both[30, 90:95]) < 0.06
+
+
+@pytest.mark.parametrize(
+    "way",
+    [[(70, 60), (120, 60), (120, 115)], [(100, 5), (100, 115)], [(70, 50), (130, 70)]],
+    ids=["bending", "passing", "within"],
+)
+def test_a_road_leaves_a_tilted_platform_whole(way):
+    shapes = [shapely.box(60, 40, 140, 80), shapely.LineString(way)]
+    given = {**ROAD, "target": ["level", "profile"], "height": 105.5, "aspect": 270}
+    result = edited(
+        100 + 0.05 * X, shapes, grade=[5, 0], crossfall=[0, 3], ditch_depth=[0, 0.5], **given
+    )
+    np.testing.assert_allclose(result[40:80, 60:140], 100.5 + 0.05 * X[40:80, 60:140], atol=0.005)
+
+
+@pytest.mark.parametrize(
+    "way",
+    [[(30, 35), (170, 85)], [(60, 115), (100, 61), (140, 115)]],
+    ids=["oblique", "touching"],
+)
+def test_a_road_leaves_an_earlier_one_whole_at_any_angle(way):
+    lines, ground = [*map(shapely.LineString, ([(10, 60), (190, 60)], way))], 100 + 0.08 * X
+    given = {**ROAD, "ditch_depth": 0.5}
+    both = edited(ground, lines, max_grade=[10, 12], **given)
+    np.testing.assert_allclose(both[57:63, 10:190], ground[57:63, 10:190], atol=0.02)
+
+
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_long_section_runs_the_way_that_its_line_was_drawn(turn):
+    line = shapely.LineString([(20, 20), (100, 100), (180, 20)][::turn])
+    plan = plan_of(100 + 0.05 * X, [line], curve_radius=15, **ROAD)
+    assert np.sign(np.diff(LongSection.of(plan, 0, Work()).before[[0, -1]])) == turn
+
+
+def test_a_landing_is_the_same_in_a_window_that_misses_a_wider_piece():
+    ways = [(10, 100), (190, 100)], [(30, 100), (30, 20), (150, 20)], [(150, 20), (190, 20)]
+    given = {"target": "profile", "footprint_width": [6, 3, 8], "max_grade": [10, 12, 12]}
+    plan, window = (
+        plan_of(100 + 0.08 * X, [*map(shapely.LineString, ways)], **given),
+        Window(16, 8, 48, 40),
+    )
+    np.testing.assert_array_equal(
+        plan.before_and_after(window, Work())[1], heights_of(plan)[8:40, 16:48]
+    )
 
 
 def test_a_crossing_is_the_same_however_its_roads_are_split():

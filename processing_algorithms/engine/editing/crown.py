@@ -1,9 +1,11 @@
 """Crossfall: how far a footprint has fallen from the nearest of its lines.
 
-On a platform or an earlier road a crown would cut ruts, so there a road takes the tilt of that.
+A crown would cut ruts into a platform or an earlier road, so a road warps to their tilt instead.
 """
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,7 +16,6 @@ from .geometry.edges import RADIUS, X0, X1, Y0, Y1, Z0, Z1, Frames, flattened
 from .geometry.nearest import Nearest, edges_for, heights_along, measured_along
 from .solved import Solved
 
-TILT = [Z0, Z1]  # a landing's discs have no heights, and hold its rise per cell in x and y there
 _TAPER, _SCALLOPS = 3, 0.05  # in radii; the latter is what the discs of a landing leave uncovered
 
 
@@ -34,9 +35,8 @@ def fall_in_patches(
         away -= np.broadcast_to(np.maximum(outside, 0), fall.shape)[rows]
         edit = patches.edit_of(keys[rows]).repeat(patches.CELLS)
         x, y = (values.ravel() for values in patches.centres_of(keys[rows]))
-        fall[rows] = _landing(edits, edit, x, y, away.ravel(), fall[rows].ravel(), scale).reshape(
-            away.shape
-        )
+        warped = _warped(edits, edit, x, y, away.ravel(), fall[rows].ravel(), scale)
+        fall[rows] = warped.reshape(away.shape)
     return fall
 
 
@@ -47,7 +47,7 @@ def fall_at(edits: Solved, edit: Ints, x: Floats, y: Floats, scale: GroundScale)
     if len(on := np.flatnonzero(np.isin(edit, landed))):
         discs, owner = edits.transitions.landings[landed], np.searchsorted(landed, edit[on])
         away = measured_along(discs, owner, x[on], y[on], scale)[0]
-        fall[on] = _landing(edits, edit[on], x[on], y[on], away, fall[on], scale)
+        fall[on] = _warped(edits, edit[on], x[on], y[on], away, fall[on], scale)
     return fall
 
 
@@ -55,24 +55,33 @@ def _landed(edits: Solved) -> Ints:
     return np.flatnonzero([own is not None and len(own) > 0 for own in edits.transitions.landings])
 
 
-def _landing(
+def _warped(
     edits: Solved, edit: Ints, x: Floats, y: Floats, away: Floats, fall: Floats, scale: GroundScale
 ) -> Floats:
-    """The fall of points, as it gives way to the tilt of a landing that is so far away."""
-    share = np.clip((away / edits.footprints.radius[edit] - _SCALLOPS) / _TAPER, 0, 1)
+    """share × fall − (1 − share) × tilt · offset, with the offset from the centre line.
+
+    The share rises from 0 with the distance `away` from a landing.
+    """
+    # The edit's own radius would depend on which of its pieces are in the window.
+    radius, landed = np.ones(len(edits)), _landed(edits)
+    radius[landed] = [own[:, RADIUS].max() for own in edits.transitions.landings[landed]]
+    share = np.clip((away / radius[edit] - _SCALLOPS) / _TAPER, 0, 1)
     fall = fall * share
     near = np.flatnonzero((share < 1) & edits.transitions.is_warped[edit])
-    warped, owner = numbered(edit[near])
+    rows, owner = numbered(edit[near])
+    lines, found = edits.footprints.edges[rows], edits.transitions
 
-    def nearest(per_edit: Objects, columns: list[int]) -> Floats:
-        """What the edges hold in these columns, at their points nearest to ours."""
-        order = [X0, Y0, columns[0], X1, Y1, columns[-1], RADIUS]
-        edges = objects(own[:, order] for own in per_edit[warped])
+    def at_nearest(per_edit: Objects, values: Iterable[Floats]) -> Floats:
+        """Of values at the ends of edges. Carried as heights, they have no jump inside a bend."""
+        edges = objects(own.copy() for own in per_edit)
+        for own, at_ends in zip(edges, values, strict=True):
+            own[:, [Z0, Z1]] = at_ends
         return heights_along(edges, owner, x[near], y[near], scale)
 
-    for place, axis, tilt in ((x, [X0, X1], TILT[:1]), (y, [Y0, Y1], TILT[1:])):
-        offset = place[near] - nearest(edits.footprints.edges, axis)
-        fall[near] -= (1 - share[near]) * offset * nearest(edits.transitions.landings, tilt)
+    for axis, (place, columns) in enumerate(((x, [X0, X1]), (y, [Y0, Y1]))):
+        offset = place[near] - at_nearest(lines, (own[:, columns] for own in lines))
+        tilt = at_nearest(found.landings[rows], (own[:, [axis]] for own in found.tilts[rows]))
+        fall[near] -= (1 - share[near]) * tilt * offset
     return fall
 
 

@@ -1,4 +1,4 @@
-"""Where lines end on the platforms, or cross the roads, that were made before them."""
+"""Where lines lie on paved ground: the platforms and the roads that were made before them."""
 
 from __future__ import annotations
 
@@ -7,94 +7,102 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..arrays import Floats, Ints, Objects, groups, runs
+from ..arrays import Bools, Floats, Ints, Objects, floored, owners, ranges, runs
 from ..grid import GroundScale
 from .crown import fall_at
 from .geometry.boxes import meeting
-from .geometry.edges import RADIUS, X0, X1, Y0, Y1, flattened
+from .geometry.edges import RADIUS, X0, X1, Y0, Y1
 from .geometry.footprints import OUTWARD
-from .geometry.junctions import crossing_chainages, network_of
-from .geometry.network import Network, end_places, quantised
+from .geometry.junctions import network_of
+from .geometry.network import Network, quantised
+from .geometry.stretches import stretches_on
 from .site import Site
 from .solved import Solved
-from .transitions.rims import outlines_of
 
-
-def road_network(per_piece: Objects, edit: Ints, site: Site) -> Network:
-    """A line that crosses an earlier road ends on it from either side, so it meets its level."""
-    network = network_of(per_piece, edit, site.ground.scale, closes_loops=True)
-    if not len(network.edges) or (paved := site.paved()) is None or not paved.placed.is_road.any():
-        return network
-    roads = flattened(paved.footprints.edges[paved.placed.is_road])[0].T
-    return network.split_at(crossing_chainages(network, roads), is_parted=True)
+_STATIONS_IN_A_RADIUS = 2
+_ROUND_SEGMENTS = 32
+_AROUND = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], float)
 
 
 class Landings(NamedTuple):
-    """For both ends of each chain. The heights are NaN unless it is free and on paved ground."""
+    """A network whose chains lie wholly on paved ground or wholly off it, with stations on it.
 
-    length: Floats  # of the line on that; 0 if it never leaves it
-    at_end: Floats  # its height
-    at_edge: Floats
-    tilt: Floats  # its rise per cell in x and y; 0 elsewhere
+    An end that only touches paved ground is a station too.
+    """
+
+    network: Network
+    is_landed: Bools  # of each chain
+    stations: Floats  # ascending chainages
+    heights: Floats  # of the paved ground at each
+    tilts: Floats  # its rise per cell in x and y
 
     @classmethod
-    def of(cls, network: Network, site: Site) -> Landings:
-        shape, scale = network.nodes.shape, site.ground.scale
-        at_end, at_edge = np.full((2, *shape), np.nan)
-        found = cls(np.zeros(shape), at_end, at_edge, np.zeros((*shape, 2)))
-        if (paved := site.paved()) is None:
-            return found
-        chain, side = np.nonzero(network.is_free)
-        own = network.outer_edges[chain, side]
-        places = end_places(network.edges)[2 * own + side]
-        reach = network.edges[own, RADIUS] / scale.at(*places.T).long_side
-        boxes = np.tile(places, 2) + np.outer(reach, OUTWARD)
-        end, row = meeting(boxes, paved.footprints.bounds)
-        distance = shapely.distance(shapely.points(places[end]), paved.footprints.plan[row])
-        distance = (distance - (paved.footprints.radius / paved.footprints.cell_side)[row]).clip(0)
-        # Of those that the end's footprint touches: the nearest, a platform, and the topmost.
-        is_road, pass_index = paved.placed.is_road[row], paved.stacking.pass_index[row]
-        order = np.lexsort((-row, -pass_index, is_road, distance, end))
-        order = order[(distance <= reach[end])[order]]
-        order = order[runs(end[order])[0]]
-        for edit, members in groups(paved.stacking.edit[row[order]]):
-            pieces, ends = paved[paved.stacking.edit == edit], end[order[members]]
-            where = chain[ends], side[ends]
-            (area,) = outlines_of(pieces.footprints, pieces.stacking.edit, scale)
-            start = network.extents[where]
-            edge = np.array([_leaving(network, *each, area) for each in zip(*where, strict=True)])
-            x, y, _ = network.points(np.append(start, edge)).T
-            found.length[where] = np.abs(edge - start)
-            heights, tilts = _surface_at(pieces.joined()[0], x, y, scale)
-            at_end[where], at_edge[where] = heights.reshape(2, -1)
-            found.tilt[where] = tilts[: len(ends)]
-        found.length[found.length.sum(axis=1) >= network.lengths] = 0
-        at_edge[found.length == 0] = at_end[found.length == 0]
-        return found
+    def of(cls, per_piece: Objects, edit: Ints, site: Site) -> Landings:
+        scale = site.ground.scale
+        network = network_of(per_piece, edit, scale, closes_loops=True)
+        if (paved := _paved_near(network, site)) is not None:
+            areas = paved.footprints.polygons(scale, _ROUND_SEGMENTS)
+            if len(stretches := stretches_on(network, areas, scale)):
+                network, is_landed, stations = _staked_out(network, stretches)
+                x, y, _ = network.points(stations).T
+                row = _nearest(paved, areas, x, y)
+                return cls(network, is_landed, stations, *_surface_at(paved, row, x, y, scale))
+        nothing = np.empty(0)
+        return cls(network, np.zeros(len(network.nodes), bool), nothing, nothing, np.empty((0, 2)))
+
+    def at_nodes(self) -> Floats:
+        """The paved height at both ends of each chain; NaN where there is none."""
+        network = self.network
+        is_station = np.isin(network.extents, self.stations)
+        heights = np.full(len(network.degree), np.nan)
+        station = self.stations.searchsorted(network.extents[is_station])
+        np.fmax.at(heights, network.nodes[is_station], self.heights[station])
+        return heights[network.nodes]
 
 
-def _surface_at(edit: Solved, x: Floats, y: Floats, scale: GroundScale) -> tuple[Floats, Floats]:
-    """Its heights, and the tilts that it would have without a crown."""
-    first = np.zeros(len(x), np.int64)
-    step = np.maximum(edit.footprints.radius / edit.footprints.cell_side, 1)
-    east, west, south, north, here = (
-        edit.formation.relief(first, x + across * step, y + down * step, scale)
-        for across, down in ((1, 0), (-1, 0), (0, 1), (0, -1), (0, 0))
-    )
-    here -= fall_at(edit, first, x, y, scale) if edit.has_fall.any() else 0
-    return edit.formation.level + here, np.column_stack([east - west, south - north]) / (2 * step)
+def _paved_near(network: Network, site: Site) -> Solved | None:
+    """Whole edits, each one's pieces together."""
+    if not len(network.edges) or (paved := site.paved()) is None:
+        return None
+    starts, ends = network.edges[:, [X0, Y0]], network.edges[:, [X1, Y1]]
+    boxes = np.hstack([np.minimum(starts, ends), np.maximum(starts, ends)])
+    boxes += np.outer(network.edges[:, RADIUS] / site.ground.scale.shortest_side(boxes), OUTWARD)
+    edit = paved.stacking.edit
+    rows = np.flatnonzero(np.isin(edit, edit[meeting(boxes, paved.footprints.bounds)[1]]))
+    return paved[rows[np.argsort(edit[rows], kind="stable")]] if len(rows) else None
 
 
-def _leaving(network: Network, chain: int, side: int, area: shapely.Geometry) -> float:
-    """The chainage at which a chain, followed from one end, is first outside an area."""
-    first, last = network.outer_edges[chain]
-    edges = network.edges[first : last + 1]
-    vertices = np.vstack([edges[:, [X0, Y0]], edges[-1, [X1, Y1]]])
-    line = shapely.linestrings(vertices)
-    outside = shapely.points(shapely.get_coordinates(shapely.difference(line, area)))
-    if not len(outside):
-        return float(network.extents[chain, side])
-    along = shapely.line_locate_point(line, outside)
-    in_cells = np.append(0, np.cumsum(np.hypot(*np.diff(vertices, axis=0).T)))
-    chainage = np.append(network.start[first : last + 1], network.extents[chain, 1])
-    return float(quantised(np.interp(along.max() if side else along.min(), in_cells, chainage)))
+def _staked_out(whole: Network, stretches: Floats) -> tuple[Network, Bools, Floats]:
+    """The network split at the stretches' ends, which of its chains they are, and the stations."""
+    network, extents = whole.split_at(stretches.ravel())
+    is_landed = stretches.ravel().searchsorted(extents.mean(axis=1)) % 2 == 1
+    radius = np.minimum.reduceat(network.edges[:, RADIUS], network.outer_edges[:, 0])[is_landed]
+    first, length = network.extents[is_landed, 0], network.lengths[is_landed]
+    steps = floored(np.ceil(_STATIONS_IN_A_RADIUS * length / radius - 1e-3)).clip(1)
+    own = owners(steps + 1)
+    even = first[own] + quantised(ranges(0 * steps, steps + 1) / steps[own] * length[own])
+    bends = network.bends[is_landed[network.chain[network.edge_at(network.bends)]]]
+    ends = network.extents[np.isin(extents, stretches)]
+    return network, is_landed, np.unique(np.concatenate([even, bends, ends]))
+
+
+def _nearest(paved: Solved, areas: Objects, x: Floats, y: Floats) -> Ints:
+    """The row for each point. Of several that hold it, a platform, and then the topmost."""
+    point, row = shapely.STRtree(areas).query_nearest(shapely.points(x, y))
+    order = np.lexsort((-row, -paved.stacking.pass_index[row], paved.placed.is_road[row], point))
+    return row[order[runs(point[order])[0]]].astype(np.int64)
+
+
+def _surface_at(
+    paved: Solved, row: Ints, x: Floats, y: Floats, scale: GroundScale
+) -> tuple[Floats, Floats]:
+    """The heights and the tilts of these pieces' edits."""
+    edits, edit_of_piece = paved.joined()
+    step = np.maximum(edits.footprints.radius / edits.footprints.cell_side, 1)[edit_of_piece[row]]
+    edit = np.tile(edit_of_piece[row], len(_AROUND))
+    x, y = ((at + np.outer(way, step)).ravel() for at, way in zip((x, y), _AROUND.T, strict=True))
+    heights = edits.formation.level[edit] + edits.formation.relief(edit, x, y, scale)
+    if len(on := np.flatnonzero(edits.has_fall[edit])):
+        heights[on] -= fall_at(edits, edit[on], x[on], y[on], scale)
+    here, east, west, south, north = heights.reshape(len(_AROUND), -1)
+    return here, np.column_stack([east - west, south - north]) / (2 * step[:, None])

@@ -1,32 +1,45 @@
-"""The ends of lines, toward which a ditch closes and a crown gives way."""
+"""The ends and the landings of lines, toward which a ditch closes and a crown gives way."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Ints, Objects, floored, owners, ranges, split
-from .crown import TILT
+from ..arrays import Floats, Ints, Objects, split
 from .geometry.edges import RADIUS
-from .landings import Landings, road_network
+from .landings import Landings
 from .site import Site
 from .solved import Solved
 
 
-def discs_at_ends(pieces: Solved, edit: Ints, site: Site, *, landed_only: bool = False) -> Objects:
-    """For each edit, discs that cover its lines' free ends and what of them is on paved ground."""
-    count, is_line = int(edit[-1]) + 1, pieces.footprints.dimension == 1
-    edges, edit = pieces.footprints.edges[is_line], edit[is_line]
-    discs, owner = np.empty((0, 7)), edit[:0]
-    if len(edit) and len((network := road_network(edges, edit, site)).edges):
-        landings = Landings.of(network, site)
-        chain, side = np.nonzero(~np.isnan(landings.at_end) if landed_only else network.is_free)
-        landed, outer = landings.length[chain, side], network.outer_edges[chain, side]
-        steps = floored(np.ceil(2 * landed / network.edges[outer, RADIUS]))
-        end = owners(steps + 1)
-        way = ranges(np.zeros_like(steps), steps + 1) / np.maximum(steps, 1)[end] * landed[end]
-        chainage = network.extents[chain, side][end] + np.round(way * (1 - 2 * side[end]) * 64) / 64
-        chainage = chainage.clip(*network.extents[chain[end]].T)
-        centres, at = network.points(chainage), network.edge_at(chainage)
-        discs = np.column_stack([centres, centres, network.edges[at, RADIUS]])
-        discs[:, TILT], owner = landings.tilt[chain, side][end], edit[network.piece[at]]
-    return split(discs[np.argsort(owner, kind="stable")], np.bincount(owner, minlength=count))
+class LineEnds(NamedTuple):
+    """For each edit. The discs are edges of no length, as wide as its lines."""
+
+    mouths: Objects  # discs at its free ends and over its landings
+    landings: Objects  # those over its landings alone
+    tilts: Objects  # of the paved ground under each of those
+
+    @classmethod
+    def of(cls, pieces: Solved, edit: Ints, site: Site) -> LineEnds:
+        count, is_line = int(edit[-1]) + 1, pieces.footprints.dimension == 1
+        if not is_line.any():
+            nothing = split(np.empty((0, RADIUS + 1)), np.zeros(count, np.int64))
+            return cls(nothing, nothing, nothing)
+        edit = edit[is_line]
+        network, _, stations, _, tilts = Landings.of(pieces.footprints.edges[is_line], edit, site)
+
+        def by_edit(values: Floats, chainage: Floats) -> Objects:
+            owner = edit[network.piece[network.edge_at(chainage)]]
+            counts = np.bincount(owner, minlength=count)
+            return split(values[np.argsort(owner, kind="stable")], counts)
+
+        def discs(chainage: Floats) -> Objects:
+            centres, radii = (
+                network.points(chainage),
+                network.edges[network.edge_at(chainage), RADIUS],
+            )
+            return by_edit(np.column_stack([centres, centres, radii]), chainage)
+
+        mouths = discs(np.union1d(stations, network.extents[network.is_free]))
+        return cls(mouths, discs(stations), by_edit(tilts, stations))

@@ -25,9 +25,13 @@ class LongSection(NamedTuple):
 
     @classmethod
     def of(cls, plan: Plan, row: int, work: Work) -> LongSection:
-        """Of the longest part of a line."""
+        """Of the longest part of a line, the way that it was drawn."""
         ground, parts = plan.ground, single_parts(objects([plan.pieces.footprints.plan[row]]))
         line = parts[shapely.length(parts).argmax()]
+        drawn_from = shapely.get_coordinates(plan.pieces.placed.edits.geometry[row])[0]
+        start = shapely.Point(ground.grid.to_cells(*drawn_from))
+        if line.project(start, normalized=True) > 0.5:  # rounding its corners can turn it
+            line = line.reverse()
         shares = np.linspace(0, 1, int(np.clip(line.length, 2, _STATIONS)))
         x, y = shapely.get_coordinates(
             shapely.line_interpolate_point(line, shares, normalized=True)

@@ -56,8 +56,9 @@ class Transitions(Table):
     rim: Objects  # the edges that it starts from, if they are not the piece's own
     daylight: Objects  # where side slopes lie
     mouths: Objects  # where its ditch stays open
-    landings: Objects  # where a road lies on paved ground, and takes its tilt
-    is_warped: Bools  # whether any of those is tilted
+    landings: Objects  # discs, where a road lies on paved ground
+    tilts: Objects  # that ground's rise per cell in x and y, at each disc
+    is_warped: Bools  # whether any of those is not 0
     neighbours: Objects  # the ids of the edits with side slopes whose edges it must meet
     reach: Floats  # a box around every cell that it bears on; NaN if none
     status: Ints
@@ -65,9 +66,9 @@ class Transitions(Table):
     @classmethod
     def none(cls, count: int) -> Transitions:
         reach, status = np.full((count, 4), np.nan), np.zeros(count, np.int64)
-        rim, daylight, mouths, landings, neighbours = np.full((5, count), None)
+        rim, daylight, mouths, landings, tilts, neighbours = np.full((6, count), None)
         is_warped = np.zeros(count, bool)
-        return cls(rim, daylight, mouths, landings, is_warped, neighbours, reach, status)
+        return cls(rim, daylight, mouths, landings, tilts, is_warped, neighbours, reach, status)
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, groups, integers, owners, runs
-from .crown import TILT
 from .formation import Form
 from .geometry import patches
 from .geometry.boxes import enclosing
 from .geometry.footprints import OUTWARD
 from .geometry.pairs import RIVAL_RANGE
 from .grades import steepest_grades
-from .line_ends import discs_at_ends
+from .line_ends import LineEnds
 from .placed import Placed
 from .site import Site
 from .solved import Solved, Status, Transitions
@@ -42,7 +41,8 @@ def solve(pieces: Solved, site: Site, is_held: Bools | None = None) -> Solved:
     if has_ground.all():
         return with_transitions(solved, site)
     is_off = pieces.profiles.has_slopes & (pieces.footprints.gap > 0)
-    solved.transitions.status[:] = np.where(is_off, Status.OFF_THE_DEM, Status.NO_GROUND)
+    failure = np.where(is_off, Status.OFF_THE_DEM, Status.NO_GROUND)
+    solved.transitions.status[~has_ground] = failure[~has_ground]
     solved.transitions[has_ground] = with_transitions(solved[has_ground], site).transitions
     return solved
 
@@ -71,11 +71,11 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
         found.status[rows] |= int(Status.OVER_GRADE) * (
             grades > pieces.placed.edits.max_grade[rows] * 1.001
         )
-        if site.paved() is not None:
-            edit = owners(runs(pieces.stacking.edit[rows])[1])
-            discs = discs_at_ends(pieces[rows], edit, site, landed_only=True)
-            found.landings[rows] = discs[edit]
-            found.is_warped[rows] = np.array([own[:, TILT].any() for own in discs], bool)[edit]
+    needs_ends = profiles.ditch_depth > 0
+    if pieces.placed.is_road.any() and site.paved() is not None:
+        needs_ends |= pieces.placed.is_road
+    if len(rows := np.flatnonzero(needs_ends)):
+        _add_line_ends(pieces, rows, site)
 
     needs_rim = pieces.has_uneven_edge & (profiles.width > 0) & ~is_graded
     needs_rim |= pieces.has_uneven_rim & profiles.has_slopes
@@ -83,9 +83,6 @@ def with_transitions(pieces: Solved, site: Site) -> Solved:
         if len(rows := np.flatnonzero(is_chosen)):
             some = pieces[rows]
             found.rim[rows] = rims(some, site.ground)[some.joined()[1]]
-    if len(rows := np.flatnonzero(profiles.ditch_depth)):
-        edit = owners(runs(pieces.stacking.edit[rows])[1])
-        found.mouths[rows] = discs_at_ends(pieces[rows], edit, site)[edit]
     if len(rows := np.flatnonzero(profiles.has_slopes)):
         edits, edit = pieces[rows].joined()
         is_level = ~edits.has_uneven_rim
@@ -111,6 +108,14 @@ def ground_used(pieces: Solved, rows: Ints) -> Floats:
     reads_ground |= placed.profiles.has_slopes | placed.profiles.has_inward_slopes
     boxes[~reads_ground[rows]] = np.nan
     return boxes
+
+
+def _add_line_ends(pieces: Solved, rows: Ints, site: Site) -> None:
+    found, edit = pieces.transitions, owners(runs(pieces.stacking.edit[rows])[1])
+    ends, is_road = LineEnds.of(pieces[rows], edit, site), pieces.placed.is_road[rows]
+    found.mouths[rows], roads, road = ends.mouths[edit], rows[is_road], edit[is_road]
+    found.landings[roads], found.tilts[roads] = ends.landings[road], ends.tilts[road]
+    found.is_warped[roads] = np.array([own.any() for own in ends.tilts], bool)[road]
 
 
 def _add_slopes(pieces: Solved, rows: Ints, edits: Solved, edit: Ints, site: Site) -> None:

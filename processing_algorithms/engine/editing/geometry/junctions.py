@@ -11,7 +11,7 @@ from ...grid import GroundScale
 from .boxes import meeting
 from .edges import RADIUS, X0, X1, Y0, Y1, Frames, flattened
 from .footprints import OUTWARD
-from .network import Network, end_places, nodes_at, quantised
+from .network import Network, end_places, nodes_at
 
 _HAIR = 1e-5  # in cells
 
@@ -49,14 +49,6 @@ def network_of(
     return Network.of(edges[has_length], piece[has_length], merged[ends[has_length]], scale)
 
 
-def crossing_chainages(network: Network, edges: Floats) -> Floats:
-    """Where the network meets these rows of edges."""
-    own, other = meeting(_boxes(network.edges, _HAIR), _boxes(edges, _HAIR))
-    pairs = np.array([own, other + len(network.edges)], np.int64)
-    (own, _), (share, _), _ = _intersections(np.vstack([network.edges, edges]), pairs)
-    return network.start[own] + quantised(share * network.length[own])
-
-
 def _noded(edges: Floats, piece: Ints, edit: Ints) -> tuple[Floats, Ints, Ints]:
     """With the nodes of each edge, and without those of no length."""
     ends = nodes_at(edit[piece].repeat(2), end_places(edges)).reshape(-1, 2)
@@ -76,12 +68,7 @@ def _crossings(edges: Floats, ends: Ints, edit: Ints) -> _Cuts:
     is_open = (one < other) & (edit[one] == edit[other])
     one, other = one[is_open], other[is_open]
     is_open = (ends[one, :, None] != ends[other, None]).all(axis=(1, 2))
-    pairs, _, places = _intersections(edges, np.array([one[is_open], other[is_open]], np.int64))
-    return _Cuts(pairs.ravel(), np.vstack([places, places]))
-
-
-def _intersections(edges: Floats, pairs: Ints) -> tuple[Ints, Floats, Floats]:
-    """Those of the (2, n) pairs of edges that cross, how far along each, and where."""
+    pairs = np.array([one[is_open], other[is_open]], np.int64)
     start = edges[pairs, X0] + 1j * edges[pairs, Y0]
     step = edges[pairs, X1] + 1j * edges[pairs, Y1] - start
     turn, gap = (step[0].conj() * step[1]).imag, (start[1] - start[0]).conj()
@@ -93,8 +80,8 @@ def _intersections(edges: Floats, pairs: Ints) -> tuple[Ints, Floats, Floats]:
     share = np.where(overrun > -_HAIR, np.round(share), share)
     place = (start + share * step)[nearer]
     do_cross = is_oblique & (overrun <= _HAIR).all(axis=0)
-    places = np.column_stack([place.real, place.imag])
-    return pairs[:, do_cross], share[:, do_cross], places[do_cross]
+    places = np.column_stack([place.real, place.imag])[do_cross]
+    return _Cuts(pairs[:, do_cross].ravel(), np.vstack([places, places]))
 
 
 def _landings(

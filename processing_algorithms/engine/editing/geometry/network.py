@@ -101,6 +101,12 @@ class Network:
         """For both ends of each chain, whether no other chain is there."""
         return self.degree[self.nodes] == 1
 
+    @property
+    def bends(self) -> Floats:
+        """The chainages at which it turns, or another chain starts."""
+        heading = (self.edges[:, [X1, Y1]] - self.edges[:, [X0, Y0]]) @ [1, 1j]
+        return self.start[1:][np.abs(np.angle(heading[1:] * heading[:-1].conj())) > 1e-6]
+
     def edge_at(self, chainage: Floats) -> Ints:
         return np.searchsorted(self.start, chainage, "right").astype(np.int64) - 1
 
@@ -123,8 +129,8 @@ class Network:
             np.minimum(knots[knot + 1], end[edge]),
         )
 
-    def split_at(self, chainage: Floats, *, is_parted: bool = False) -> Network:
-        """With nodes at these places. If `is_parted`, every chain that is there has a free end."""
+    def split_at(self, chainage: Floats) -> tuple[Network, Floats]:
+        """With nodes at these places too, and the extents of its chains on the old chainage."""
         knots = np.unique(chainage)
         edge, start, end = self.cut_at(knots)
         corners = (self.points(at, edge) for at in (start, end))
@@ -132,15 +138,10 @@ class Network:
         is_first = np.isin(start, np.append(knots, self.extents[:, 0]))
         firsts, chain = np.flatnonzero(is_first), np.cumsum(is_first, dtype=np.int64) - 1
         extents = np.column_stack([start[firsts], end[np.roll(is_first, -1)]])
-        old, fresh = self.chain[edge[firsts]], len(self.degree)
-        nodes = np.where(
-            extents == self.extents[old], self.nodes[old], fresh + np.searchsorted(knots, extents)
-        )
-        if is_parted:
-            is_there = np.isin(nodes, nodes[np.isin(extents, knots)])
-            nodes[is_there] = fresh + integers(int(is_there.sum()))
-        start, length = start + chain - self.chain[edge], end - start
-        return Network(edges, self.piece[edge], chain, start, length, nodes)
+        old, new_nodes = self.chain[edge[firsts]], len(self.degree) + knots.searchsorted(extents)
+        nodes = np.where(extents == self.extents[old], self.nodes[old], new_nodes)
+        gaps = chain - self.chain[edge]  # one more unit of chainage parts each new chain
+        return Network(edges, self.piece[edge], chain, start + gaps, end - start, nodes), extents
 
     def graded(self, knots: Floats, heights: Floats, count: int) -> Objects:
         """The edges of each of so many pieces, with heights that are linear between the knots."""

@@ -16,7 +16,7 @@ CELL_STEPS = np.arange(SIDE, dtype=np.float32)[:, None] - (SIDE - 1) / 2
 POINT_STEPS = np.zeros((1, 1), np.float32)
 _ALLOWANCE = 1.5  # on the steepest grade nearby, for edges on the inside of a curve
 _BALANCING_ROUNDS = 6
-_RULED_OUT = np.float32(1e25)  # times any detour, it is above all heights
+_RULED_OUT = np.float32(1e25)  # any detour times this tops all heights; a mask is slower
 
 
 class Pairs:

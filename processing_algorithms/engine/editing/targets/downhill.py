@@ -66,7 +66,7 @@ def _without_loops(network: Network, ground: Ground) -> Network:
     lowest = stations[np.lexsort((heights.round(6), chain))[runs(chain)[0]]][loops]
     first, length = network.extents[loops, 0], network.lengths[loops]
     opposite = first + quantised((lowest - first + length / 2) % length)
-    return network.split_at(np.append(lowest, opposite))
+    return network.split_at(np.append(lowest, opposite))[0]
 
 
 def _drops(
@@ -136,9 +136,7 @@ def _stations(network: Network, ground: Ground) -> tuple[Ints, Floats, Floats, F
         heights = (np.nan_to_num(cells) * weights).sum(axis=0) / weights.sum(axis=0)
     deepest = np.fmin(*np.where(offset < 0.5 + half_rise + 1e-6, cells, np.nan))
 
-    heading = step[:, 0] + 1j * step[:, 1]
-    bends = np.abs(np.angle(heading[1:] / heading[:-1])) > 1e-6
-    ends = np.append(network.extents, network.start[1:][bends])
+    ends = np.append(network.extents, network.bends)
     x, y, _ = network.points(ends).T
     at_ends = ground.sample(x, y), ground.cells(*(floored(v.clip(-1, 1e9)) for v in (x, y)))
     stations = np.append(ends, network.start[edge] + quantised(share * network.length[edge]))

@@ -114,10 +114,8 @@ class _Lattice:
 
     def solved(self, ring: Floats, load: float) -> Objects:
         """Given the heights of the ring. Parts that none bears on are NaN."""
-        free, ring_keys = (
-            distinct(np.concatenate([distinct(t[0]) for t in self._ties])),
-            self.ring.keys(),
-        )
+        free = distinct(np.concatenate([distinct(own) for own, *_ in self._ties]))
+        ring_keys = self.ring.keys()
         order = np.argsort(ring_keys)
         ring_keys, ring = ring_keys[order], ring[order]
         system, forces, is_adrift = self._equations(free, ring_keys, ring)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...arrays import Floats, Ints, components, split
+from ...ground import Ground
 from ...work import heed_cancel
 from ..formation import Formation
 from ..geometry.network import Network, quantised
-from ..landings import Landings, road_network
+from ..landings import Landings
 from ..placed import Placed
 from ..site import Site
 from .long_section import between, nearest_within
@@ -20,14 +23,32 @@ _STRAIGHT = 1e-9
 
 
 def profile(lines: Placed, site: Site, edit: Ints) -> Formation:
-    """First the heights of the nodes, and then the best long section of each chain between them."""
-    ground = site.ground
-    network = road_network(lines.footprints.edges, edit, site)
+    """On paved ground it has that ground's heights."""
+    landings = Landings.of(lines.footprints.edges, edit, site)
+    network = landings.network
     if not len(network.edges):
         return Formation.level_at(np.full(len(lines), np.nan))
-    landings, metre = Landings.of(network, site), ground.z_factor / ground.metres_high
-    extents = network.extents + landings.length * [1, -1]
-    length, piece = extents[:, 1] - extents[:, 0], network.piece[network.outer_edges[:, 0]]
+    is_on_landing = landings.is_landed[network.chain[network.edge_at(landings.stations)]]
+    sections = [(landings.stations[is_on_landing], landings.heights[is_on_landing])]
+    if not landings.is_landed.all():
+        sections += _free_sections(lines, landings, site.ground)
+    knots, heights = map(np.concatenate, zip(*sections, strict=True))
+    order = np.argsort(knots, kind="stable")
+    return Formation.graded(network.graded(knots[order], heights[order], len(lines)))
+
+
+def _free_sections(
+    lines: Placed, landings: Landings, ground: Ground
+) -> Iterator[tuple[Floats, Floats]]:
+    """First the heights of the nodes, and then the best long section of each chain between them."""
+    network, chains = landings.network, np.flatnonzero(~landings.is_landed)
+    extents, length, paved = (
+        v[chains] for v in (network.extents, network.lengths, landings.at_nodes())
+    )
+    piece, metre = (
+        network.piece[network.outer_edges[chains, 0]],
+        ground.z_factor / ground.metres_high,
+    )
     grade = lines.edits.max_grade[piece] / 100 / ground.z_factor
     spacing = np.maximum(_SPACING * metre, lines.metric.short_side[piece] / 4)
     counts = np.ceil(length / spacing - 1e-3).clip(2, _MOST_STATIONS).astype(np.int64) + 1
@@ -39,23 +60,16 @@ def profile(lines: Placed, site: Site, edit: Ints) -> Formation:
         return length - easing.sum(axis=1) / 2, stations, [*split(heights, counts)]
 
     run, stations, below = sections(np.zeros(extents.shape))
-    at_ends = _end_heights(network, landings.at_edge, below, grade * run)
+    at_ends = _end_heights(network, chains, paved, below, grade * run)
     spare = length - np.abs(np.diff(at_ends)[:, 0]) / grade
     easing = np.minimum(spare, length / 2).clip(0, _EASING * metre)[:, None]
-    if (easing := np.nan_to_num(easing) * ~np.isnan(landings.at_edge)).any():
+    if (easing := np.nan_to_num(easing) * ~np.isnan(paved)).any():
         run, stations, below = sections(easing)
 
-    knots, heights = [], []
     for chain, (first, last) in enumerate(at_ends):
         heed_cancel()
         step = max(grade[chain] * run[chain], abs(last - first)) / (counts[chain] - 1)
-        at, z = _long_section(stations[chain], below[chain], first, last, step)
-        is_landed = landings.length[chain] > 0
-        is_kept = np.concatenate([is_landed[:1], np.ones(len(at), bool), is_landed[1:]])
-        knots.append(np.insert(network.extents[chain], 1, at)[is_kept])
-        heights.append(np.insert(landings.at_end[chain], 1, z)[is_kept])
-    edges = network.graded(np.concatenate(knots), np.concatenate(heights), len(lines))
-    return Formation.graded(edges)
+        yield _long_section(stations[chain], below[chain], first, last, step)
 
 
 def _stations(extent: Floats, easing: Floats, count: int) -> Floats:
@@ -96,14 +110,16 @@ def _bridged(ground: Floats) -> Floats:
     return np.interp(np.arange(len(ground), dtype=float), known, ground[known])
 
 
-def _end_heights(network: Network, platforms: Floats, ground: list[Floats], rise: Floats) -> Floats:
-    """At both ends of each chain, given how far it may rise; NaN where no ground is to be had.
+def _end_heights(
+    network: Network, chains: Ints, paved: Floats, ground: list[Floats], rise: Floats
+) -> Floats:
+    """At both ends of some chains, given how far it may rise; NaN where no ground is to be had.
 
-    A free end is fixed. Another is where its chains would have it, as far as the grade allows.
+    A free or a paved end is fixed. Another is where its chains would have it, within the grade.
     """
-    nodes, count = network.nodes, len(network.degree)
-    at_ends = np.where(np.isnan(platforms), [each[[0, -1]] for each in ground], platforms)
-    is_fixed = network.is_free & ~np.isnan(at_ends)
+    nodes, count = network.nodes[chains], len(network.degree)
+    at_ends = np.where(np.isnan(paved), [each[[0, -1]] for each in ground], paved)
+    is_fixed = (network.is_free[chains] | ~np.isnan(paved)) & ~np.isnan(at_ends)
     for chain in np.flatnonzero(~is_fixed.all(axis=1)).tolist():
         heed_cancel()
         if not np.isnan(own := ground[chain]).all():

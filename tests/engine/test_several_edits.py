@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import shapely
-from support.arrays import centres, edited, figures_of, heights_of, plan_of, steepest_step
+from support.arrays import centres, edited, figures_of, heights_of, hills, plan_of, steepest_step
 
 FLAT = np.full((120, 120), 100.0)
 X, Y = centres(FLAT.shape)
@@ -127,3 +127,15 @@ def test_terraces_with_room_for_their_slopes_keep_them():
 def test_a_deep_stack_builds_each_edit_on_the_one_below():
     rings = [shapely.Point(65, 50).buffer(48 - step) for step in range(40)]
     assert edited(FLAT, rings, target="max", height=1, width=0)[70, 65] == 140
+
+
+def test_a_line_between_two_that_are_alike_may_be_split():
+    ways = [(10, 30), (110, 30)], [(40, 5), (40, 95)], [(90, 5), (20, 90)]
+    halves = ways[0], [(40, 95), (40, 50)], [(40, 50), (40, 5)], ways[2]
+    whole, split = (
+        edited(
+            hills((100, 120)), [*map(shapely.LineString, lines)], target="profile", max_grade=grades
+        )
+        for lines, grades in ((ways, [9, 4, 9]), (halves, [9, 4, 4, 9]))
+    )
+    np.testing.assert_allclose(split, whole, atol=1e-3)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...arrays import Bools, Ints, components, distinct, ranges, run_starts
+from ...arrays import Bools, Ints, components, distinct, ranges, run_starts, runs
 from .contacts import Contacts, Relation
 
 
@@ -27,7 +27,7 @@ def assign_passes(contacts: Contacts, is_inward: Bools) -> tuple[Ints, Ints]:
     if (passes < 0).any():
         cycle = _cycles(count, below, above)[party]
         is_caught = cycle[ordered.earlier] == cycle[ordered.later]
-        tier = _tiers(ordered[is_caught], party)
+        tier = _tiers(ordered[is_caught], party, _leaders(contacts, cycle))
         kept = sharing[tier[sharing.earlier] == tier[sharing.later]]
         party = components(count, kept.earlier, kept.later)
         rank = tier * count + party
@@ -71,8 +71,18 @@ def _cycles(count: int, below: Ints, above: Ints) -> Ints:
     return connected_components(links, connection="strong")[1]
 
 
-def _tiers(contacts: Contacts, party: Ints) -> Ints:
-    """The lowest that each row can lie if every contact keeps the order of its rows."""
+def _leaders(contacts: Contacts, cycle: Ints) -> Ints:
+    """For each row, the first of the pieces of its edit that come one after another in a cycle."""
+    joined, rows = contacts.having(Relation.JOINED), np.argsort(cycle, kind="stable")
+    starts, counts = runs(components(len(cycle), joined.earlier, joined.later)[rows])
+    leaders = np.empty(len(rows), np.int64)
+    leaders[rows] = rows[starts].repeat(counts)
+    return leaders
+
+
+def _tiers(contacts: Contacts, party: Ints, leader: Ints) -> Ints:
+    """The lowest that each row can lie, with its leader, if every contact keeps its order."""
+    contacts = Contacts(leader[contacts.earlier], leader[contacts.later], contacts.relation)
     contacts = contacts[np.argsort(contacts.later, kind="stable")]
     steps = (contacts.relation == Relation.STACKED) | (
         party[contacts.earlier] != party[contacts.later]
@@ -80,4 +90,4 @@ def _tiers(contacts: Contacts, party: Ints) -> Ints:
     tiers = [0] * len(party)
     for earlier, later, step in np.column_stack([contacts.earlier, contacts.later, steps]).tolist():
         tiers[later] = max(tiers[later], tiers[earlier] + step)
-    return np.array(tiers, np.int64)
+    return np.array(tiers, np.int64)[leader]

@@ -6,7 +6,7 @@ from support.arrays import ground_of, hills, plan_of
 from terrain_smith.processing_algorithms.engine.editing.edits import Edits
 from terrain_smith.processing_algorithms.engine.editing.plan import Plan
 from terrain_smith.processing_algorithms.engine.editing.revision import revised
-from terrain_smith.processing_algorithms.engine.editing.targets import membrane
+from terrain_smith.processing_algorithms.engine.editing.targets import equations
 from terrain_smith.processing_algorithms.engine.errors import CancelledError
 from terrain_smith.processing_algorithms.engine.work import Work
 
@@ -15,7 +15,7 @@ DISC = shapely.Point(100, 100).buffer(60)
 
 def test_a_cancel_does_not_wait_for_a_solver_that_cannot_be_stopped(monkeypatch):
     has_begun, may_end, has_ended = threading.Event(), threading.Event(), threading.Event()
-    factorise = membrane.splu
+    factorise = equations.splu
 
     def slowly(*arguments, **options):
         has_begun.set()
@@ -23,7 +23,7 @@ def test_a_cancel_does_not_wait_for_a_solver_that_cannot_be_stopped(monkeypatch)
         has_ended.set()
         return factorise(*arguments, **options)
 
-    monkeypatch.setattr(membrane, "splu", slowly)
+    monkeypatch.setattr(equations, "splu", slowly)
     plan, edits = Plan.empty(ground_of(hills((200, 200)))), Edits.of([DISC], target="interpolate")
     with pytest.raises(CancelledError):
         revised(plan, edits, [], Work(is_cancelled=has_begun.is_set))

@@ -100,6 +100,20 @@ def test_joined_roads_meet_each_other(stop):
     assert np.abs(np.diff(result[5:60, 100])).max() <= 0.045
 
 
+@pytest.mark.parametrize("radius", [0, 2])
+@pytest.mark.parametrize("gap", [0.3, 1, 3])
+def test_a_road_that_brushes_another_in_a_bend_meets_it(gap, radius):
+    ground = 100 + 6 * np.exp(-((X - 100) ** 2) / 200 - (Y - 60) ** 2 / 900)
+    main, bend = [(10, 60.5), (190, 60.5)], [(70, 115), (100.5, 60.5 + gap), (131, 115)]
+    given = {**ROAD, "max_grade": 4, "curve_radius": radius}
+    whole = edited(ground, [*map(shapely.LineString, (main, bend))], **given)
+    assert np.abs(np.diff(whole[54:62, 100])).max() <= 0.05
+    assert np.abs(np.diff(whole[59, 10:190])).max() <= 0.0401
+    parts = main[::-1], bend[:2], bend[:0:-1]
+    split = edited(ground, [*map(shapely.LineString, parts)], **given)
+    np.testing.assert_allclose(split, whole, atol=1e-3)
+
+
 def test_a_road_crosses_nodata_and_runs_off_the_dem():
     ground = hills(SHAPE)
     ground[:, 80:100] = np.nan

@@ -1,4 +1,4 @@
-"""Where lines meet: at shared vertices, where they cross, and where one ends on another."""
+"""Where lines meet: at shared vertices and crossings, and where an end or a bend is on another."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Ints, Objects, components, integers, runs
+from ...arrays import Bools, Floats, Ints, Objects, components, integers, runs
 from ...grid import GroundScale
 from .boxes import meeting
 from .edges import RADIUS, X0, X1, Y0, Y1, Frames, flattened
 from .footprints import OUTWARD
-from .network import Network, end_places, nodes_at
+from .network import Network, end_places, ground_steps, nodes_at
 
 _HAIR = 1e-5  # in cells
+_PARALLEL = 1e-6  # in radians
 
 
 class _Cuts(NamedTuple):
@@ -27,7 +28,7 @@ def network_of(
     """Only pieces of one edit meet.
 
     An end meets the nearest line whose footprint its own touches. Unless that `closes_loops`, the
-    line must be one that it is not yet connected to.
+    line must be one that it is not yet connected to. If it does, a bend meets such a line too.
     """
     edges, piece = flattened(per_piece)
     edges, piece, ends = _noded(edges.T, piece, edit)
@@ -87,18 +88,21 @@ def _crossings(edges: Floats, ends: Ints, edit: Ints) -> _Cuts:
 def _landings(
     network: Network, edit: Ints, scale: GroundScale, closes_loops: bool
 ) -> tuple[Floats, _Cuts]:
-    """The places of the free ends that lie on other lines, and the nearest points of those."""
+    """The places of the ends and bends that lie on other lines, and the nearest points of those."""
     edges, (chain, side) = network.edges, np.nonzero(network.is_free)
-    own = network.outer_edges[chain, side]
-    places = end_places(edges)[2 * own + side]
-    part = integers(len(network.nodes))
-    if not closes_loops:
+    own, part = network.outer_edges[chain, side], integers(len(network.nodes))
+    if closes_loops:
+        bent = np.setdiff1d(network.edge_at(network.bends), network.outer_edges[:, 0])
+        own, side = np.append(own, bent), np.append(side, 0 * bent)
+    else:
         part = components(len(network.degree), *network.nodes.T)[network.nodes[:, 0]]
-    if not len(chain) or (part == part[0]).all():
+    places = end_places(edges)[2 * own + side]
+    if not len(own) or (part == part[0]).all():
         return places[:0], _Cuts(own[:0], places[:0])
     margin = edges[:, RADIUS] / scale.shortest_side(_boxes(edges, 0))
     end, edge = meeting(np.tile(places, 2) + np.outer(margin[own], OUTWARD), _boxes(edges, margin))
-    is_other = (part[chain[end]] != part[network.chain[edge]]) & (edit[own[end]] == edit[edge])
+    part = part[network.chain]
+    is_other = (part[own[end]] != part[edge]) & (edit[own[end]] == edit[edge])
     end, edge = end[is_other], edge[is_other]
     frames = Frames.of(edges[edge].T, scale)
     along, across = frames.locate(*places[end].T)
@@ -109,7 +113,18 @@ def _landings(
     near = near[runs(end[near])[0]]
     share = (0.5 + foot / (2 * frames.half_length))[near, None]
     feet = edges[edge[near], X0 : Y0 + 1] * (1 - share) + edges[edge[near], X1 : Y1 + 1] * share
-    return places[end[near]], _Cuts(edge[near], feet)
+    end, edge = end[near], edge[near]
+    meets = (end < len(chain)) | _turns_away(edges, own[end], feet, scale)
+    return places[end[meets]], _Cuts(edge[meets], feet[meets])
+
+
+def _turns_away(edges: Floats, bent: Ints, feet: Floats, scale: GroundScale) -> Bools:
+    """Whether a chain is no nearer to these places on either side of the starts of these edges."""
+    bends = edges[bent, X0 : Y0 + 1].T
+    gap = np.array(scale.at(*bends).to_ground(*(feet.T - bends)))
+    ways = -ground_steps(edges[bent - 1], scale), ground_steps(edges[bent], scale)
+    nearing = np.maximum(*((way * gap).sum(axis=0) / np.hypot(*way) for way in ways))
+    return nearing <= _PARALLEL * np.hypot(*gap)
 
 
 def _cut(edges: Floats, piece: Ints, cuts: _Cuts) -> tuple[Floats, Ints]:

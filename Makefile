@@ -35,7 +35,7 @@ test-windows: SHELL := bash
 test-windows: $(WINDOWS)/.ready
 	set -o pipefail; WINEPREFIX="$(CACHE)/wine" WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b \
 		wine "$(WINDOWS)/python.exe" -m pytest tests/engine \
-		--ignore tests/engine/test_raster_files.py $(ARGS) 2>&1 | cat
+		--ignore tests/engine/test_raster_files.py --ignore tests/engine/test_drawings.py $(ARGS) 2>&1 | cat
 
 check: $(READY) $(NODE_MODULES)
 	$(NPM) run check

@@ -187,6 +187,8 @@ def test_the_project_is_clean_after_its_first_save(user, tmp_path, ground, is_ge
     user.start_afresh()
     iface.addProject(str(tmp_path / "site.qgz"))
     assert np.array_equal(user.preview(), heights)
+    user.map_picture()
+    assert not user.project.isDirty()
     for layer in (user.workspace.ground.dem, *user.workspace.edit_set.layers):
         assert layer.source().startswith(str(tmp_path))
 
@@ -196,6 +198,7 @@ def test_a_project_of_format_1_opens_whole(user, tmp_path):
     expected = read_dem(tmp_path / "job" / "expected.tif")
     assert iface.addProject(str(tmp_path / "job" / "site.qgz"))
     np.testing.assert_allclose(user.preview(), expected, rtol=0, atol=1e-3)
+    user.map_picture()
     assert not messages()
     assert not user.project.isDirty()
     group = user.project.layerTreeRoot().findGroup("Terrain Smith")

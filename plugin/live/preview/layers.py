@@ -161,6 +161,8 @@ class PreviewLayers:
         layer.setCustomProperty(styles.ROLE_PROPERTY, role)
         layer.setCrs(self._dem.crs())
         add_to_group(layer, self._dem)
+        # Left to itself, QGIS does this later, and then calls the project changed.
+        self._iface.layerTreeCanvasBridge().setCanvasLayers()
         if active is not None and active is not self._iface.activeLayer():
             self._iface.setActiveLayer(active)
         return layer

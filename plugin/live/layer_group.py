@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from qgis.core import QgsLayerTree, QgsLayerTreeGroup, QgsMapLayer, QgsProject
+from qgis.gui import QgisInterface
 
 from ...processing_algorithms.layers.loading import below_vectors
 from ...processing_algorithms.layers.styles import ROLE_PROPERTY
@@ -35,6 +36,11 @@ def add_to_group(layer: QgsMapLayer, dem: QgsMapLayer | None) -> None:
     if old is not None:
         node.setItemVisibilityChecked(old.itemVisibilityChecked())
         old.parent().removeChildNode(old)
+
+
+def sync_canvas(iface: QgisInterface) -> None:
+    """Left to itself, QGIS does this later, and then calls the project changed."""
+    iface.layerTreeCanvasBridge().setCanvasLayers()
 
 
 def drop_if_empty() -> None:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from qgis.core import Qgis, QgsProject, QgsProjectDirtyBlocker, QgsVectorLayer
+from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...processing_algorithms.engine.translation import tr
 from ...processing_algorithms.layers.loading import path_of
@@ -26,7 +25,7 @@ from .design.edit_set import EditSet
 from .design.history import History
 from .designs import Designs, layers_of
 from .ground import ShownGround
-from .layer_group import add_to_group, our_group
+from .layer_group import add_to_group, our_group, sync_canvas
 from .notices import Notices
 from .storage.crash_copy import CrashCopy
 from .storage.folders import unused_name
@@ -116,9 +115,7 @@ class Workspace(QObject):
     def _gather_own_layers(self) -> None:
         for layer in own_layers():
             add_to_group(layer, self.ground.dem)
-        # QGIS would call the project changed when it next looks at its layer tree.
-        blockers = [QgsProjectDirtyBlocker(self.project)]
-        QTimer.singleShot(0, lambda: sip.delete(blockers.pop()))
+        sync_canvas(self.iface)
 
     def _show_design(self) -> None:
         active, shown = self.iface.activeLayer(), self.edit_set.layers

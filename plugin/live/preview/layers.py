@@ -30,6 +30,7 @@ from ..layer_group import (
     WALLS,
     add_to_group,
     drop_if_empty,
+    sync_canvas,
 )
 from ..switches import Switches
 from .lines import Lines, new_line_layer
@@ -161,8 +162,7 @@ class PreviewLayers:
         layer.setCustomProperty(styles.ROLE_PROPERTY, role)
         layer.setCrs(self._dem.crs())
         add_to_group(layer, self._dem)
-        # Left to itself, QGIS does this later, and then calls the project changed.
-        self._iface.layerTreeCanvasBridge().setCanvasLayers()
+        sync_canvas(self._iface)
         if active is not None and active is not self._iface.activeLayer():
             self._iface.setActiveLayer(active)
         return layer

@@ -101,8 +101,8 @@ def _landings(
         return places[:0], _Cuts(own[:0], places[:0])
     margin = edges[:, RADIUS] / scale.shortest_side(_boxes(edges, 0))
     end, edge = meeting(np.tile(places, 2) + np.outer(margin[own], OUTWARD), _boxes(edges, margin))
-    part = part[network.chain]
-    is_other = (part[own[end]] != part[edge]) & (edit[own[end]] == edit[edge])
+    is_other = part[network.chain[own[end]]] != part[network.chain[edge]]
+    is_other &= edit[own[end]] == edit[edge]
     end, edge = end[is_other], edge[is_other]
     frames = Frames.of(edges[edge].T, scale)
     along, across = frames.locate(*places[end].T)
@@ -114,7 +114,9 @@ def _landings(
     share = (0.5 + foot / (2 * frames.half_length))[near, None]
     feet = edges[edge[near], X0 : Y0 + 1] * (1 - share) + edges[edge[near], X1 : Y1 + 1] * share
     end, edge = end[near], edge[near]
-    meets = (end < len(chain)) | _turns_away(edges, own[end], feet, scale)
+    is_bend = end >= len(chain)  # they follow the free ends
+    meets = ~is_bend
+    meets[is_bend] = _turns_away(edges, own[end[is_bend]], feet[is_bend], scale)
     return places[end[meets]], _Cuts(edge[meets], feet[meets])
 
 
